@@ -35,13 +35,21 @@ def split(data, out):
     for flight in (data / "flights").iterdir():
         if flight.name not in VALIDATION_FLIGHTS:
             link(flight, out / "flights" / flight.name)
-    rooms = [photo for photo in (data / "rooms/rgb").iterdir() if not is_validation_room(photo)]
-    walk = sorted((data / "walk/rgb").iterdir())
-    for name, photos in (("rooms", rooms), ("walk", walk[: len(walk) * 2 // 3])):
+    walk, people = (sorted((data / name / "rgb").iterdir()) for name in ("walk", "people"))
+    # "Every fifth" could start at the first or at the fifth, so both are left out.
+    parts = {
+        "walk": walk[: len(walk) * 2 // 3],
+        "people": [photo for n, photo in enumerate(people) if n % 5 not in (0, 4)],
+    }
+    for name in ("rooms", "rooms_unscaled"):
+        parts[name] = [p for p in (data / name / "rgb").iterdir() if not is_validation_room(p)]
+    for name, photos in parts.items():
+        truth = "mask" if name == "people" else "depth"
         for photo in photos:
-            for file in (Path("rgb", photo.name), Path("depth", f"{photo.stem}.png")):
+            for file in (Path("rgb", photo.name), Path(truth, f"{photo.stem}.png")):
                 link(data / name / file, out / name / file)
-    np.savetxt(out / "rooms/K.txt", ROOMS_CAMERA)
+        if name.startswith("rooms"):
+            np.savetxt(out / name / "K.txt", ROOMS_CAMERA)
     link(data / "walk/K.txt", out / "walk/K.txt")
 
 

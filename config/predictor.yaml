@@ -2,3 +2,6 @@
   ros__parameters:
     model: resnet18   # A shipped model, or a folder that `fibi train` wrote.
     threads: 1        # One is ample at 10 frames a second, and leaves the other cores to control.
+    drift:            # Optical flow, which shows the estimator the draughts.
+      enabled: true
+      span_s: 0.4     # Between the frames compared. Longer is finer, and later.

@@ -51,7 +51,7 @@ def test_the_planner_turns_away_from_glass_that_it_has_felt():
     world = hall_with((1.5, 0, 0.1, 30.0, 2.5), kind=Kind.GLASS)
     flight = flight_in(world, "explore", shared=CAMERA_ONLY, simulator=BLURRY_CAMERA)
     fly(flight, 6.0)
-    flight.eyes = lambda frame: open_view(frame.stamp)
+    flight.eyes = lambda stamp, _: open_view(stamp)
     fly(flight, 40.0)
     assert 1 <= flight.simulator.score.contacts <= 3
 

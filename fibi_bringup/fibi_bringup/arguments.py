@@ -85,7 +85,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="resnet18, or a folder that `fibi train` wrote")
+    parser.add_argument("--model", help="resnet18, tiny, or a folder that `fibi train` wrote")
 
 
 def add_network(parser: argparse.ArgumentParser) -> None:

@@ -12,6 +12,7 @@ from typing import NoReturn
 from fibi_bringup.commands import (
     bags,
     board,
+    crash,
     evaluate,
     explain,
     flights,
@@ -48,6 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
         predict,
         labels,
         train,
+        crash,
         explain,
     ):
         module.register(commands)

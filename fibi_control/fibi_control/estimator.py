@@ -1,7 +1,7 @@
-"""Where the blimp is and how it moves, from the IMU, the down sonar and its own thrust.
+"""Where the blimp is and how it moves, from the IMU, the down sonar, the camera and its own thrust.
 
-No sensor measures level speed, so that comes from a model of thrust and drag, turned by the gyro.
-The accelerometer adds what the model cannot know: bumps. Draughts go unfelt.
+Level speed comes from a model of thrust and drag, turned by the gyro. The accelerometer adds bumps.
+Draughts cannot be felt, so they are known only while the camera has something to track.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from fibi_control.attitude import AttitudeFilter, AttitudeSettings
 from fibi_control.height import HeightFilter, HeightSettings
+from fibi_control.velocity import VelocityFilter
 from fibi_core.body import Body
 from fibi_core.geometry import rotation, to_body, to_world
 from fibi_core.settings import within
@@ -43,7 +44,8 @@ class Estimator:
         self.settings = settings
         self.attitude: AttitudeFilter | None = None
         self.height = HeightFilter(settings.height.start_m)
-        self._position = self._velocity = 0j  # Of the centre of gravity.
+        self.level = VelocityFilter()
+        self._position = 0j  # Of the centre of gravity.
         self._swing = 0j  # The gondola's velocity about the centre of gravity.
         self._surprise = 0j  # Recent change of velocity that the model does not explain.
         self._steady = 0j  # The slow part of what it does not explain, in m/s², in the body.
@@ -78,7 +80,7 @@ class Estimator:
         expected = self._run_model(thrust, yaw, dt)
         felt = complex(*to_world(rotation(roll, pitch, yaw), sample.accel)[:2]) * dt
         bump = self._explain(self.attitude, felt - expected, dt)
-        self._position += self._velocity * dt
+        self._position += self.level.velocity * dt
         if self._age_s + dt / 2 < self._due_s:
             return None, bump
         self._due_s = max(self._due_s + 1 / self.settings.rate_hz, self._age_s)
@@ -92,11 +94,9 @@ class Estimator:
         self._forward_n += spin_up * (forward_n - self._forward_n)
         self._vertical_n += spin_up * (body.force_n(thrust.vertical) - self._vertical_n)
         lift_n = self._vertical_n - body.drag_vertical_nspm * self.height.climb_mps
-        self.height.predict(lift_n / body.vertical_mass_kg, abs(self._velocity), dt)
+        self.height.predict(lift_n / body.vertical_mass_kg, abs(self.level.velocity), dt)
         push_n = self._forward_n * complex(math.cos(yaw), math.sin(yaw))
-        change = (push_n - body.drag_level_nspm * self._velocity) / body.level_mass_kg * dt
-        self._velocity += change
-        return change
+        return self.level.predict(body, push_n, self._stamp, dt)
 
     def _explain(self, attitude: AttitudeFilter, residual: complex, dt: float) -> Bump | None:
         """Put what the accelerometer felt, beyond the model, down to swing, tilt error or a bump."""
@@ -127,13 +127,13 @@ class Estimator:
 
         Adding up the jolt would keep any error, and would add the tilt's to it.
         """
-        local = self._velocity / away
+        local = self.level.velocity / away
         off_mps = min(_RESTITUTION * abs(local.real), _MAX_REBOUND_MPS)
-        self._velocity = complex(off_mps, _SCRAPE * local.imag) * away
+        self.level.restart(complex(off_mps, _SCRAPE * local.imag) * away)
 
     def _state(self, attitude: AttitudeFilter) -> State:
         angles = attitude.roll, attitude.pitch, attitude.yaw
-        level = self._velocity + self._swing
+        level = self.level.velocity + self._swing
         velocity = to_body(rotation(*angles), (level.real, level.imag, self.height.climb_mps))
         position = self._position.real, self._position.imag, self.height.height_m
         return State(self._stamp, position, *angles, velocity, attitude.rates)

@@ -21,6 +21,7 @@ from fibi_core.signals import (
     Command,
     FlightState,
     Frame,
+    GroundVelocity,
     ImuSample,
     Mode,
     Optics,
@@ -34,6 +35,8 @@ from fibi_core.signals import (
 )
 
 Message = Any
+
+_UNMEASURED = 1e6  # As a variance.
 
 
 def seconds(time: Message) -> float:
@@ -149,6 +152,18 @@ def unpack_state(message: Message) -> State:
     angles = to_euler(*_vector(pose.orientation), pose.orientation.w)
     motion = _vector(twist.linear), _vector(twist.angular)
     return State(seconds(message.header.stamp), _vector(pose.position), *angles, *motion)
+
+
+def pack_ground_velocity(message: Message, seen: GroundVelocity) -> None:
+    _set_vector(message.twist.twist.linear, (seen.x_mps, seen.y_mps, 0.0))
+    xx, xy, yy = seen.covariance
+    message.twist.covariance[14::7] = _UNMEASURED
+    message.twist.covariance[[0, 1, 6, 7]] = xx, xy, xy, yy
+
+
+def unpack_ground_velocity(message: Message) -> GroundVelocity:
+    linear, (xx, xy, yy) = message.twist.twist.linear, message.twist.covariance[[0, 1, 7]].tolist()
+    return GroundVelocity(seconds(message.header.stamp), linear.x, linear.y, (xx, xy, yy))
 
 
 def pack_bump(message: Message, bump: Bump) -> None:

@@ -46,6 +46,13 @@ class Optics(NamedTuple):
     matrix: tuple[float, ...]
     distortion: tuple[float, ...] = ()
 
+    @classmethod
+    def ideal(cls, width: int, height: int, fov_rad: float) -> Optics:
+        """A lens with no distortion, to stand in for a calibration."""
+        focal = width / 2 / math.tan(fov_rad / 2)
+        matrix = focal, 0, (width - 1) / 2, 0, focal, (height - 1) / 2, 0, 0, 1
+        return cls(0.0, width, height, matrix)
+
     @property
     def fov_rad(self) -> float | None:
         known = self.width > 0 and 0 < self.matrix[0] < math.inf
@@ -107,6 +114,16 @@ class State(NamedTuple):
     def finite(self) -> bool:
         angles = self.roll + self.pitch + self.yaw
         return math.isfinite(sum(self.position) + angles + sum(self.velocity) + sum(self.rates))
+
+
+class GroundVelocity(NamedTuple):
+    """The level velocity of the centre of gravity, in `odom`, as the camera sees it."""
+
+    stamp: float
+    x_mps: float
+    y_mps: float
+    covariance: tuple[float, float, float]
+    """xx, xy and yy."""
 
 
 class Bump(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,71 +11,139 @@ from numpy.random import Generator
 
 from fibi_core.body import shipped_body
 from fibi_core.errors import FibiError
+from fibi_core.images import Image, decode
 from fibi_learning.augment import augment
-from fibi_learning.recipe import SIM, Recipe
+from fibi_learning.recipe import SIM, WILD, Recipe
 from fibi_learning.recordings import read_recordings
-from fibi_learning.samples import Array, Sample
+from fibi_learning.samples import Array, Origin, Sample
 from fibi_learning.sim_views import TRAINING_SEEDS, views
+from fibi_learning.wild_views import Props, read_people, wild_views
 from fibi_perception.model import Manifest
 from fibi_sim.proximity import Hull
 
-_MIN_VIEWS_A_HOME = 50
+_SYNTHETIC_SHARES = {SIM: 0.6, WILD: 0.4}
+_VIEWS_A_WORLD = 50
+_MAX_PHOTOS, _TEACHER_EXAMPLES = 1500, 800
 _UNSEEN_SEEDS = range(980, 1000)
 _HELD_OUT_SHARE = 0.15
-_BUFFER_SHARE = (
-    0.02  # Of a lone recording, left out between the two parts, as neighbours look alike.
-)
+_BUFFER_SHARE = 0.02  # Of a lone recording, left out between the parts, as neighbours look alike.
 _MAX_VALIDATION = 1500
 
 
 class Dataset:
-    def __init__(self, recipe: Recipe, manifest: Manifest, progress: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        manifest: Manifest,
+        progress: Callable[[str], None],
+        given: Mapping[str, list[Sample]] | None = None,
+    ) -> None:
         self._manifest, self._progress = manifest, progress
-        self.sources: dict[str, list[Sample]] = {}
+        self.sources: dict[str, list[Sample]] = {name: s for name, s in (given or {}).items() if s}
         self.held_out: dict[str, str] = {}
         """For each source, what validates, in words."""
-        validation: list[Sample] = []
-        # Real data comes first, so that a mistake in it is reported before minutes of rendering.
-        for name in recipe.validate:
-            validation += [s for each in self._read(name).values() for s in each]
-            self.held_out[name] = "all of it"
         hold = recipe.hold_out and not recipe.validate
-        for name in (name for name in recipe.data if name != SIM):
-            if any(Path(name).resolve() == Path(other).resolve() for other in recipe.validate):
-                raise FibiError(f"{name}: given both to train on and to --validate. Choose one.")
-            self.sources[name], held, self.held_out[name] = _split(self._read(name), hold)
-            validation += held
-        # By the square root, so that a small set is neither drowned nor learned by heart.
-        shares = np.sqrt([len(samples) for samples in self.sources.values()])
+        # Real data comes first, so that a mistake in it is reported before minutes of rendering.
+        validation, people = self._read_real(recipe, hold)
+        real = list(self.sources)
+        if WILD in recipe.data:
+            props = Props(self._photos(), people)
+            self.sources[WILD] = self._render(
+                math.ceil(recipe.sim_views / 2),
+                lambda n, count: wild_views(n, count, manifest, props),
+            )
         if SIM in recipe.data:
-            self.sources[SIM] = self._render(TRAINING_SEEDS, recipe.sim_views)
-            shares = np.append(recipe.real_share * shares / shares.sum(), 1 - recipe.real_share)
-            if hold and not validation:  # Simulated views would drown out the user's own.
-                validation = self._render(_UNSEEN_SEEDS, min(recipe.sim_views, 1000))
-                self.held_out[SIM] = "other homes"
+            self.sources[SIM] = self._homes(TRAINING_SEEDS, recipe.sim_views)
+        # Unasked, simulated views would drown out the user's own.
+        if SIM in recipe.validate or (hold and not validation and len(self.sources) > len(real)):
+            validation += self._homes(_UNSEEN_SEEDS, min(recipe.sim_views, 1000))
+            self.held_out[SIM] = "other homes"
+        if not self.sources:
+            raise FibiError("There are no labelled frames to train on. Give more data.")
+        if recipe.teacher and real:
+            self._teach(real)
+        # By the square root, so that a small set is neither drowned nor learned by heart.
+        shares = np.sqrt([len(self.sources[name]) for name in real])
+        made_up = np.array([_SYNTHETIC_SHARES[name] for name in self.sources if name not in real])
+        shares = np.append(
+            recipe.real_share * shares / shares.sum(),
+            (1 - recipe.real_share) * made_up / made_up.sum(),
+        )
         self._shares = shares / shares.sum()
         self.validation = validation[:: math.ceil(len(validation) / _MAX_VALIDATION) or 1]
 
-    def batch(self, size: int, rng: Generator) -> tuple[Array, Array, Array]:
-        """Images, collision labels and clearances."""
-        sources, rows = list(self.sources.items()), []
+    def batch(self, size: int, rng: Generator) -> list[Array]:
+        """Each field of a `Lesson`, stacked."""
+        sources, lessons = list(self.sources.items()), []
         for source in rng.choice(len(sources), size, p=self._shares):
             name, samples = sources[source]
-            sample = samples[rng.integers(len(samples))]
-            rows.append(augment(sample, self._manifest, rng, real=name != SIM))
-        images, collision, clearance_m = zip(*rows, strict=True)
-        return np.stack(images), np.array(collision, np.float32), np.array(clearance_m, np.float32)
+            origin = Origin(name) if name in _SYNTHETIC_SHARES else Origin.REAL
+            lessons.append(
+                augment(samples[rng.integers(len(samples))], self._manifest, rng, origin)
+            )
+        images, *labels = zip(*lessons, strict=True)
+        return [np.stack(images), *(np.array(each, np.float32) for each in labels)]
 
-    def _read(self, name: str) -> dict[str, list[Sample]]:
+    def _read_real(self, recipe: Recipe, hold: bool) -> tuple[list[Sample], list[Image]]:
+        """Fill in the real sources, and return the validation frames and the people to paste."""
+        validation, people = [], []
+        for name in (name for name in recipe.validate if name != SIM):
+            validation += [s for each in self._read(name, False).values() for s in each]
+            self.held_out[name] = "all of it"
+        for name in (name for name in recipe.data if name not in _SYNTHETIC_SHARES):
+            if any(Path(name).resolve() == Path(other).resolve() for other in recipe.validate):
+                raise FibiError(f"{name}: given both to train on and to --validate. Choose one.")
+            if Path(name, "mask").is_dir() and not Path(name, "depth").is_dir():
+                if WILD not in recipe.data:
+                    raise FibiError(f"{name}: people are pasted into `{WILD}`. Train on that too.")
+                people += read_people(Path(name))
+                continue
+            recordings = self._read(name, recipe.teacher)
+            self.sources[name], held, self.held_out[name] = _split(recordings, hold)
+            validation += [sample for sample in held if np.isfinite(sample.clearance_m).any()]
+        return validation, people
+
+    def _read(self, name: str, taught: bool) -> dict[str, list[Sample]]:
         self._progress(f"reading {name}")
-        return read_recordings(Path(name), self._manifest)
+        recordings = read_recordings(Path(name), self._manifest)
+        samples = (sample for each in recordings.values() for sample in each)
+        if not taught and any(s.depth and not s.depth.metric for s in samples):
+            raise FibiError(
+                f"{name}: its depth PNGs are 8-bit, and so have no scale. "
+                "Give 16-bit ones, in millimetres, or train on them with --teacher."
+            )
+        return recordings
 
-    def _render(self, all_seeds: Sequence[int], count: int) -> list[Sample]:
-        seeds = all_seeds[: math.ceil(count / _MIN_VIEWS_A_HOME)]
-        hull, samples = Hull.of(shipped_body()), []
-        for seed in seeds:
-            samples += views(seed, math.ceil(count / len(seeds)), self._manifest, hull)
-            self._progress(f"rendering  {len(samples)} of {count} views")
+    def _photos(self) -> list[Image]:
+        """Of the RGB-D sets alone, as a recording's frames are too alike to be worth it."""
+        samples = [s for each in self.sources.values() for s in each if s.depth]
+        return [decode(s.encoded, "a photo") for s in samples[:: len(samples) // _MAX_PHOTOS + 1]]
+
+    def _teach(self, real: list[str]) -> None:
+        from fibi_learning.teacher import teach
+
+        pupils = [sample for name in real for sample in self.sources[name]]
+        # Real depth cameras see little within 1 m, so simulated views show the teacher that.
+        wild = self.sources.get(WILD, [])
+        examples = wild[::_VIEWS_A_WORLD][:_TEACHER_EXAMPLES]
+        taught = iter(teach(pupils, examples, self._manifest, self._progress))
+        for name in real:
+            self.sources[name] = [next(taught) for _ in self.sources[name]]
+
+    def _homes(self, seeds: Sequence[int], total: int) -> list[Sample]:
+        hull = Hull.of(shipped_body())
+
+        def of_home(number: int, count: int) -> list[Sample]:
+            coat, index = divmod(number, len(seeds))
+            return views(seeds[index], count, self._manifest, hull, coat=coat)
+
+        return self._render(total, of_home)
+
+    def _render(self, total: int, of_world: Callable[[int, int], list[Sample]]) -> list[Sample]:
+        samples: list[Sample] = []
+        for number in range(math.ceil(total / _VIEWS_A_WORLD)):
+            samples += of_world(number, min(_VIEWS_A_WORLD, total - len(samples)))
+            self._progress(f"rendering  {len(samples)} of {total} views")
         return samples
 
 

@@ -16,6 +16,8 @@ from fibi_learning.samples import Array
 from fibi_perception.model import NETWORK_FILE, Manifest
 from fibi_perception.predictor import as_input
 
+FLOAT_DIR = "float"
+
 
 class _Calibration(quantization.CalibrationDataReader):
     def __init__(self, images: Iterable[Image]) -> None:
@@ -25,7 +27,14 @@ class _Calibration(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def export(network: nn.Module, manifest: Manifest, images: Iterable[Image], folder: Path) -> None:
+def export(
+    network: nn.Module,
+    manifest: Manifest,
+    images: Iterable[Image],
+    folder: Path,
+    *,
+    keep_float: bool,
+) -> None:
     """`images` set the range of each activation, so they should be like the training frames."""
     example = torch.zeros(1, 3, manifest.height, manifest.width)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, warnings.catch_warnings():
@@ -56,4 +65,8 @@ def export(network: nn.Module, manifest: Manifest, images: Iterable[Image], fold
             reduce_range=True,  # Full 8-bit weights overflow on x86 processors without VNNI.
         )
         small.replace(folder / NETWORK_FILE)
+        if keep_float:
+            (folder / FLOAT_DIR).mkdir(exist_ok=True)
+            tidy.replace(folder / FLOAT_DIR / NETWORK_FILE)
+            manifest.write(folder / FLOAT_DIR)
     manifest.write(folder)

@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from fibi_core.errors import FibiError
-from fibi_learning.network import MultiHeadResNet
+from fibi_learning.network import MultiHeadResNet, Network, TinyNet
 from fibi_perception.model import NETWORK_FILE, Manifest
 
 _FILTER_NORM = (
@@ -19,14 +19,16 @@ _FILTER_NORM = (
 )
 
 
-def load_network(folder: Path, frames: Tensor) -> MultiHeadResNet:
+def load_network(folder: Path, frames: Tensor) -> Network:
     """Export folded each batch norm into its filters. They are set up anew on `frames`, such that the
     network still computes the same."""
     try:
         layers = _layers(onnx.load(folder / NETWORK_FILE).graph)
-        split = next(name for name in layers if name.startswith("heads.0.")).split(".")[2]
-        network = MultiHeadResNet(Manifest.read(folder), split, None).eval()
-        modules = list(network.named_modules())
+        manifest, own = Manifest.read(folder), [n for n in layers if n.startswith("heads.0.")]
+        network = (
+            MultiHeadResNet(manifest, own[0].split(".")[2], None) if own else TinyNet(manifest)
+        )
+        modules = list(network.eval().named_modules())
         with torch.no_grad():
             for (name, module), (_, following) in zip(
                 modules, [*modules[1:], modules[0]], strict=True
@@ -36,7 +38,7 @@ def load_network(folder: Path, frames: Tensor) -> MultiHeadResNet:
                 elif isinstance(module, nn.Conv2d):
                     _unfold(module, following, *layers[name])
             network(frames)
-    except (KeyError, IndexError, StopIteration, ValueError, RuntimeError) as error:
+    except (KeyError, IndexError, ValueError, RuntimeError) as error:
         raise FibiError(
             f"{folder}: not a network that `fibi train` made ({error!r}). Give another --from."
         ) from None

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from fibi_perception.model import Manifest, find_model
 
-SIM = "sim"
+SIM, WILD = "sim", "wild"
+TINY = "tiny"
 IMAGENET, SCRATCH = "imagenet", "scratch"
 
 _FOV_DEG = 62.0
@@ -22,9 +23,13 @@ class Recipe:
     hold_out: bool = True
     """Whether to keep a part of `data` for validation, when `validate` names nothing."""
     start: str = "resnet18"
-    """A model, or `IMAGENET` or `SCRATCH`. A model brings its own heads, split and size."""
+    """A model, or `IMAGENET` or `SCRATCH`. A model brings its own network, heads, split and size."""
+    network: str = "resnet18"
+    teacher: bool = False
+    keep_float: bool = False
     minutes: float = 10.0
     sim_views: int = 20_000
+    """Of `SIM`, and half as many of `WILD`."""
     real_share: float = 0.6
     """Of each batch, when there are both real and simulated frames."""
     heads: int = 9
@@ -32,7 +37,6 @@ class Recipe:
     width: int = 96
     height: int = 64
     batch: int = 48
-    learning_rate: float = 1e-3
     seed: int = 0
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 
 import cv2
@@ -11,15 +10,14 @@ import numpy as np
 from fibi_core import images
 from fibi_core.bags import Bag, is_bag
 from fibi_core.errors import FibiError
-from fibi_core.signals import CONE_RAD, MAX_CLEARANCE_M, Optics
+from fibi_core.signals import Optics
 from fibi_learning import labelled_set
+from fibi_learning.depth import Depth
 from fibi_learning.labelling import label
 from fibi_learning.reprojection import default_optics
-from fibi_learning.samples import Array, Sample, from_clearance
+from fibi_learning.samples import Sample, from_clearance
 from fibi_perception.model import Manifest
-from fibi_perception.predictor import shrink
 
-_NEAREST_PERCENTILE = 3  # Depth cameras leave stray near pixels, so the very nearest is not used.
 _NEAREST_M = 0.1
 
 
@@ -40,21 +38,21 @@ def read_recordings(path: Path, manifest: Manifest) -> dict[str, list[Sample]]:
     return {name: samples for name, samples in recordings.items() if samples}
 
 
-def _stored(image: images.Image, manifest: Manifest) -> bytes:
-    return images.encode_jpeg(shrink(image, manifest), 95)
+def _stored(encoded: bytes, image: images.Image, manifest: Manifest, times: int) -> bytes:
+    """At most `times` the network's size. Each resampling blurs, so a small frame stays as it is."""
+    size = times * manifest.width, times * manifest.height
+    if image.shape[1] <= size[0]:
+        return encoded
+    return images.encode_jpeg(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 95)
 
 
 def _forward(
     encoded: bytes, range_m: float, optics: Optics | None, manifest: Manifest, source: str
 ) -> Sample:
-    """A small frame is kept as it is, since it is yet to be turned, and each resampling blurs it."""
     image = images.decode(encoded, source)
-    height, width = image.shape[:2]
-    if width >= 2 * manifest.width:
-        size = manifest.width * 3 // 2, manifest.height * 3 // 2
-        encoded = images.encode_jpeg(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 95)
+    optics = optics or default_optics(image.shape[1], image.shape[0])
     clearance_m = np.where(np.array(manifest.headings_rad) == 0, max(range_m, _NEAREST_M), np.nan)
-    return from_clearance(encoded, clearance_m, optics or default_optics(width, height))
+    return from_clearance(_stored(encoded, image, manifest, 2), clearance_m, optics)
 
 
 def _read_set(folder: Path, manifest: Manifest) -> dict[str, list[Sample]]:
@@ -82,41 +80,29 @@ def _read_bag(path: Path, manifest: Manifest) -> list[Sample]:
         ]
 
 
+def photos_in(folder: Path) -> list[Path]:
+    files = sorted((folder / "rgb").glob("[!.]*"))
+    return [path for path in files if path.suffix.lower() in images.SUFFIXES]
+
+
 def _read_rgbd(folder: Path, manifest: Manifest) -> list[Sample]:
     try:
-        matrix = np.loadtxt(folder / "K.txt", encoding="utf-8-sig").reshape(3, 3)
+        matrix = tuple(np.loadtxt(folder / "K.txt", encoding="utf-8-sig").reshape(9).tolist())
     except (OSError, ValueError) as error:
         raise FibiError(
             f"{folder / 'K.txt'}: {error} Write the photos' camera matrix there, as 3 rows of 3 numbers."
         ) from None
     samples = []
-    for photo in sorted((folder / "rgb").iterdir()):
-        if photo.name.startswith(".") or photo.suffix.lower() not in images.SUFFIXES:
-            continue
-        image = images.decode(photo.read_bytes(), str(photo))
-        depth_path = folder / "depth" / f"{photo.stem}.png"
-        depth_mm = (
-            cv2.imread(str(depth_path), cv2.IMREAD_UNCHANGED) if depth_path.exists() else None
-        )
-        if depth_mm is None or depth_mm.dtype != np.uint16 or depth_mm.ndim != 2:
-            raise FibiError(f"{depth_path}: each photo needs a 16-bit depth PNG, in millimetres.")
-        clearance_m = _clearances(depth_mm / 1000, matrix, image.shape[:2], manifest)
-        samples.append(from_clearance(_stored(image, manifest), clearance_m))
+    for photo in photos_in(folder):
+        encoded = photo.read_bytes()
+        image = images.decode(encoded, str(photo))
+        path = folder / "depth" / f"{photo.stem}.png"
+        values = cv2.imread(str(path), cv2.IMREAD_UNCHANGED) if path.exists() else None
+        if values is None or values.ndim != 2:
+            raise FibiError(f"{path}: each photo needs a 16-bit depth PNG, in millimetres.")
+        optics = Optics(0.0, image.shape[1], image.shape[0], matrix)
+        metres = np.where(values > 0, values / 1000, np.nan)
+        depth = Depth.through(metres, optics, metric=values.dtype == np.uint16)
+        encoded = _stored(encoded, image, manifest, 3)  # Views from nearer are cut out of it.
+        samples.append(from_clearance(encoded, depth.clearances(manifest), depth=depth))
     return samples
-
-
-def _clearances(depth_m: Array, matrix: Array, shape: tuple[int, ...], manifest: Manifest) -> Array:
-    """For each head, the nearest surface in a cone round the column that it watches."""
-    (fx, _, cx), (_, fy, cy), _ = matrix
-    rows, columns = np.indices(depth_m.shape) + 0.5
-    right = (columns * shape[1] / depth_m.shape[1] - cx) / fx
-    down = (rows * shape[0] / depth_m.shape[0] - cy) / fy
-    length = np.sqrt(1 + right**2 + down**2)
-    spread = shape[1] / 2 / fx / math.tan(manifest.fov_rad / 2)
-    clearance_m = np.full(len(manifest.headings_rad), np.nan)
-    for head, heading in enumerate(np.arctan(spread * np.tan(manifest.headings_rad))):
-        in_cone = (math.cos(heading) - math.sin(heading) * right) / length > math.cos(CONE_RAD / 2)
-        ranges_m = (depth_m * length)[in_cone]
-        if np.count_nonzero(ranges_m) > len(ranges_m) / 2:
-            clearance_m[head] = np.percentile(ranges_m[ranges_m > 0], _NEAREST_PERCENTILE)
-    return np.minimum(clearance_m, MAX_CLEARANCE_M)

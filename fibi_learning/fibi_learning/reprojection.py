@@ -27,10 +27,7 @@ _WHOLE_SHARE = 0.5  # Of the centre head's samples. Whole frames are what it see
 
 
 def default_optics(width: int, height: int, fov_deg: float = DEFAULT_FOV_DEG) -> Optics:
-    focal = width / 2 / math.tan(math.radians(fov_deg) / 2)
-    return Optics(
-        0.0, width, height, (focal, 0, (width - 1) / 2, 0, focal, (height - 1) / 2, 0, 0, 1)
-    )
+    return Optics.ideal(width, height, math.radians(fov_deg))
 
 
 def column_of(head: int, manifest: Manifest) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Iterator
 
@@ -10,13 +11,14 @@ from numpy.random import Generator
 
 from fibi_core.geometry import rotation
 from fibi_core.signals import Vector
+from fibi_learning.depth import Depth
 from fibi_learning.samples import Sample
 from fibi_perception.model import Manifest
 from fibi_sim.camera import Camera
 from fibi_sim.homes import home
 from fibi_sim.proximity import Hull, Oracle, clear
 from fibi_sim.renderer import Renderer
-from fibi_sim.world import World
+from fibi_sim.world import Kind, World
 
 TRAINING_SEEDS = range(800)
 """Seeds 800 to 999 stay unseen by the networks, for tuning whatever flies on their predictions."""
@@ -25,35 +27,44 @@ _VIEWS_A_CAMERA = 25
 
 
 def views(
-    seed: int, count: int, manifest: Manifest, hull: Hull, look: str = "standard"
+    seed: int, count: int, manifest: Manifest, hull: Hull, look: str = "standard", coat: int = 0
 ) -> list[Sample]:
-    world, rng = home(seed, look), np.random.default_rng(seed)
+    """Each `coat` after the first paints the home anew, so that no network learns it by heart."""
+    world, rng = home(seed, look), np.random.default_rng((seed, coat))
+    materials = tuple(m._replace(seed=m.seed + coat) for m in world.materials)
+    world = dataclasses.replace(world, materials=materials)
     renderer, oracle = Renderer(world), Oracle(world.solids, hull, manifest.headings_rad)
     samples = []
     for index, (position, yaw) in zip(range(count), _poses(world, hull, rng), strict=False):
         if index % _VIEWS_A_CAMERA == 0:
             camera = Camera(rng, fov_rad=manifest.fov_rad * rng.uniform(0.97, 1.03))
         attitude = rotation(rng.normal(0.0, 0.025), rng.normal(0.0, 0.035), yaw)
-        radiance = renderer.render(camera.lens, position, attitude).radiance
+        view = renderer.render(camera.lens, position, attitude)
         camera.reset_exposure()
-        jpeg = camera.capture(radiance, rng.normal(0.0, 0.4), rng.normal(0.0, 0.1))
+        jpeg = camera.capture(view.radiance, rng.normal(0.0, 0.4), rng.normal(0.0, 0.1))
         collision = oracle.collides(position, yaw).astype(np.float32)
-        samples.append(Sample(jpeg, collision, oracle.clearance_m(position, attitude)))
+        depth = Depth.through(view.depth_m, camera.lens.optics(0.0)).coarse()
+        samples.append(Sample(jpeg, collision, oracle.clearance_m(position, attitude), None, depth))
     return samples
 
 
 def _poses(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, float]]:
-    """Mostly near cruising height, and often at a doorway, where a wrong answer costs most."""
+    """Mostly near cruising height, and often at a doorway or a pane, where mistakes cost most."""
     x0, y0, x1, y1 = world.bounds
+    panes = world.solids[np.isin(world.solids["kind"], (Kind.GLASS, Kind.MIRROR))]
     while True:
         x, y, yaw = rng.uniform(x0, x1), rng.uniform(y0, y1), rng.uniform(-math.pi, math.pi)
         z = rng.normal(1.2, 0.06) if rng.random() < 0.8 else rng.uniform(0.3, 1.9)
-        if rng.random() < 0.15:
+        if (lot := rng.random()) < 0.4:
             door = world.doors[rng.integers(len(world.doors))]
             aim = door.at, rng.uniform(door.start, door.end)
             aim_x, aim_y = aim[::-1] if door.axis else aim
-            back_m = rng.uniform(0.2, 2.5)
+            if lot < 0.15:
+                pane = panes[rng.integers(len(panes))]
+                aim_x, aim_y = float(pane["x"]), float(pane["y"])
+            back_m = rng.uniform(0.2, 3.0)
             x, y = aim_x - back_m * math.cos(yaw), aim_y - back_m * math.sin(yaw)
+            yaw += rng.normal(0.0, 0.25)
         inside = x0 < x < x1 and y0 < y < y1
         if inside and clear(world.solids, hull, np.array([(x, y, z)]), -0.03)[0]:
             yield (x, y, z), yaw

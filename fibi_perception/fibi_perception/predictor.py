@@ -9,10 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fibi_core.body import Body
 from fibi_core.errors import FibiError
 from fibi_core.images import Image
 from fibi_core.settings import within
 from fibi_core.signals import MAX_CLEARANCE_M, Prediction
+from fibi_perception.drift import DriftSettings
 from fibi_perception.model import MANIFEST_FILE, NETWORK_FILE, Manifest, find_model
 from fibi_perception.runtime import load_network
 
@@ -26,6 +28,14 @@ _BLACK_LEVEL = 12
 class PredictorSettings:
     model: str
     threads: int = within(1, 64)
+
+
+@dataclass(frozen=True)
+class SightSettings(PredictorSettings):
+    """Of the predictor's node, which also measures drift."""
+
+    body: Body
+    drift: DriftSettings
 
 
 def shrink(image: Image, manifest: Manifest) -> Image:

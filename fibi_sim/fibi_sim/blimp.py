@@ -76,6 +76,8 @@ class Blimp:
         self.motor_gains: Vector = (1.0, 1.0, 1.0)
         self.push: Vector | None = None
         """The force from whatever it touches."""
+        self.last_push: Vector = (0.0, 0.0, 1.0)
+        """The latest that was not zero."""
         self._airspeed: Vector = (0.0, 0.0, 0.0)
         self._motors_n = [0.0, 0.0, 0.0]
         self._solids, self._hull = solids, Hull.of(body)
@@ -163,6 +165,7 @@ class Blimp:
                 normal_n * (nz - grip * sz),
             )
             self.push = force = force[0] + push[0], force[1] + push[1], force[2] + push[2]
+            self.last_push = force if any(force) else self.last_push
             ahead_n, left_n, _ = to_body(self.attitude, push)
             roll_nm, pitch_nm = roll_nm - up_m * left_n, pitch_nm + up_m * ahead_n
         return force, (roll_nm, pitch_nm, 0.0)

@@ -10,28 +10,28 @@ from fibi_control.estimator import Estimator, EstimatorSettings
 from fibi_control.pilots import make_pilot
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.supervisor import Supervisor, SupervisorSettings
-from fibi_core.images import decode
+from fibi_core.images import Image, decode
 from fibi_core.settings import Overrides, load
-from fibi_core.signals import Frame, Prediction, Thrust
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_core.signals import Command, Frame, Prediction, Thrust
+from fibi_perception.drift import DriftMeter
+from fibi_perception.predictor import Predictor, SightSettings
 from fibi_sim.simulator import Simulator, SimulatorSettings
 from fibi_sim.world import World
 
 SCHEMAS: dict[str, type[Any]] = {
     "simulator": SimulatorSettings,
-    "predictor": PredictorSettings,
+    "predictor": SightSettings,
     "estimator": EstimatorSettings,
     "pilot": PilotSettings,
     "supervisor": SupervisorSettings,
     "controller": ControllerSettings,
 }
 
-Eyes = Callable[[Frame], Prediction]
+Eyes = Callable[[float, Image], Prediction]
 
 
 def model_eyes(overrides: Overrides) -> Eyes:
-    predictor = Predictor(load(PredictorSettings, "predictor", overrides.get("predictor")))
-    return lambda frame: predictor.predict(frame.stamp, decode(frame.jpeg, "the simulator"))
+    return Predictor(load(SightSettings, "predictor", overrides.get("predictor"))).predict
 
 
 class Flight:
@@ -48,8 +48,13 @@ class Flight:
         self.pilot = make_pilot(settings("pilot"))
         self.supervisor = Supervisor(settings("supervisor"))
         self.controller = Controller(settings("controller"))
+        sight, lens = settings("predictor"), self.simulator.camera.lens
+        self.drift = DriftMeter(sight.drift, sight.body, lens.fov_rad)
+        self.drift.on_optics(lens.optics(0.0))
         self.eyes = eyes
         self.thrust = Thrust()
+        self.frame: Frame | None = None
+        """What the camera delivered in the last step."""
 
     @property
     def time_s(self) -> float:
@@ -57,7 +62,7 @@ class Flight:
 
     def step(self) -> None:
         imu, down, front, frame = self.simulator.step(self.thrust)
-        now, watch = self.time_s, self.supervisor.watch
+        now, watch, self.frame = self.time_s, self.supervisor.watch, frame
         state, bump = self.estimator.on_imu(imu)
         if down:
             self.estimator.on_down(down)
@@ -71,11 +76,19 @@ class Flight:
             self.pilot.on_bump(bump)
         if state:
             self.pilot.on_state(state)
+            self.drift.on_state(state)
             watch.on_state(state, now)
             self.controller.on_state(state, now)
-        command = self.pilot.on_prediction(self.eyes(frame)) if frame and self.eyes else None
+        command = self._look(frame, self.eyes) if frame and self.eyes else None
         if command:
             self.supervisor.on_pilot(command, now)
         if state or command:
             self.thrust = self.controller.step(self.supervisor.step(now), now)
             self.estimator.on_thrust(self.thrust)
+
+    def _look(self, frame: Frame, eyes: Eyes) -> Command | None:
+        image = decode(frame.jpeg, "the simulator")
+        prediction = eyes(frame.stamp, image)
+        if velocity := self.drift.on_frame(image, prediction):
+            self.estimator.level.correct(velocity)
+        return self.pilot.on_prediction(prediction)

@@ -1,6 +1,7 @@
 """The seeded homes and offices of the standard flight.
 
 Scores are only comparable on the same worlds, so a test pins these by their fingerprints.
+Seeds from 1000 up are never used for training or tuning.
 """
 
 from __future__ import annotations
@@ -14,9 +15,6 @@ from fibi_sim.floorplan import floorplan
 from fibi_sim.furniture import Design, Joiner, pick_material
 from fibi_sim.textures import carnival
 from fibi_sim.world import Builder, Door, Kind, Lamp, Material, Piece, Place, Rect, World
-
-FIRST_SCORING_SEED = 1000
-"""Worlds from this seed up are never used for training or tuning."""
 
 _SKIN_M = 0.06  # Each room owns half of a wall's thickness, and so its own paint.
 _DOOR_TOP_M = 2.05
@@ -41,7 +39,7 @@ def home(seed: int, look: str = "standard") -> World:
     pieces, lamps = [], []
     for index, rect in enumerate(rooms):
         builder.room = index
-        room = _Room(builder, rng, rect, [door for door in doors if index in door.rooms])
+        room = Room(builder, rng, rect, [door for door in doors if index in door.rooms])
         room.build_shell(ceiling_m)
         count = max(3, round(rect.area / rng.uniform(3.5, 5.5)))
         tall = math.ceil(count / 3)
@@ -94,7 +92,7 @@ def _apron(door: Door) -> Rect:
     return Rect(door.start, near, door.end, far)
 
 
-class _Room:
+class Room:
     def __init__(self, builder: Builder, rng: Random, rect: Rect, doors: list[Door]) -> None:
         self.builder, self.rng, self.rect = builder, rng, rect
         self.inside = rect.grown(-_SKIN_M)

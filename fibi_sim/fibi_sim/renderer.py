@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -92,9 +93,9 @@ class View:
 
 
 class Renderer:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, photos: Sequence[Array] = ()) -> None:
         self._solids = world.solids
-        self._look = bake(world)
+        self._look = bake(world, photos)
         self._panes = np.flatnonzero(np.isin(world.solids["kind"], list(_PANE_SHARES)))
 
     def render(self, lens: Lens, position: Vector, attitude: Matrix) -> View:

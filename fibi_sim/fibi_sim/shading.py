@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class Look(NamedTuple):
     """How far each lamp's light gets, by direction, on an unfolded octahedron."""
 
 
-def bake(world: World) -> Look:
+def bake(world: World, photos: Sequence[Array] = ()) -> Look:
     u, v = np.meshgrid(*[(np.arange(_SHADOW_SIZE) + 0.5) * 2 / _SHADOW_SIZE - 1] * 2)
     down = 1 - abs(u) - abs(v)
     fold = np.maximum(-down, 0)
@@ -45,7 +46,7 @@ def bake(world: World) -> Look:
         for x0, y0, x1, y1 in world.rooms
     ]
     return Look(
-        textures.paint(world.materials),
+        textures.paint(world.materials, photos),
         np.array([(textures.SIZE / m.tile_m, m.glow) for m in world.materials]),
         np.array([(*lamp.position, *lamp.colour, lamp.ambient) for lamp in world.lamps]),
         np.array(rooms),

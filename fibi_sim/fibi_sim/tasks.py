@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from fibi_control.pilots.baselines import BaselinePilot
 from fibi_core.settings import Overrides, merged
 from fibi_core.signals import Bump, Command
+from fibi_sim.contacts import cause
 from fibi_sim.flight import Flight, model_eyes
 from fibi_sim.homes import hall
+from fibi_sim.parallel import on_all_cores
 
 Progress = Callable[[str], None]
 
@@ -34,50 +38,60 @@ _CONTROL_STEPS = (
 def explore(
     overrides: Overrides, seeds: Sequence[int], minutes: float, progress: Progress
 ) -> dict[str, Any]:
-    started, eyes, flights = time.perf_counter(), model_eyes(overrides), []
-    for seed in seeds:
-        flight = Flight(
-            merged(overrides, simulator={"seed": seed}, supervisor={"start_mode": "explore"}), eyes
-        )
-        score = flight.simulator.score
-        while flight.time_s < 60 * minutes:
-            contacts = score.contacts
-            flight.step()
-            if score.contacts > contacts and isinstance(flight.pilot, BaselinePilot):
-                _tell_of_contact(flight)
-            if flight.time_s % 5 < flight.simulator.step_s:
-                flown = f"{flight.time_s:.0f} s  {score.distance_m:.1f} m  {contacts} contacts"
-                progress(f"seed {seed}  {flown}")
-        flights.append(
-            {
-                "seed": seed,
-                "distance_m": score.distance_m,
-                "contacts": score.contacts,
-                "coverage": score.coverage,
-            }
-        )
-    distance_m, all_contacts, coverage = (
+    flights = on_all_cores(_scored, seeds, progress, overrides, minutes)
+    distance_m, contacts, coverage = (
         sum(flight[key] for flight in flights) for key in ("distance_m", "contacts", "coverage")
     )
-    flown_s = 60 * minutes * len(flights)
+    flown_s, took_s = 60 * minutes * len(flights), sum(flight.pop("took_s") for flight in flights)
     return {
         "distance_m": distance_m,
-        "contacts": all_contacts,
-        "m_per_contact": distance_m / max(all_contacts, 1),
+        "contacts": contacts,
+        "m_per_contact": distance_m / max(contacts, 1),
         "mean_speed_mps": distance_m / flown_s,
         "coverage": coverage / len(flights),
-        "realtime_factor": flown_s / (time.perf_counter() - started),
+        "realtime_factor": flown_s / took_s,
+        "causes": dict(Counter(c for flight in flights for c in flight["causes"]).most_common()),
         "flights": flights,
     }
 
 
-def _tell_of_contact(flight: Flight) -> None:
-    """Baselines hear of every touch, even one too soft to feel, so that they always back off."""
-    blimp, attitude = flight.simulator.blimp, flight.estimator.attitude
-    if blimp.push and attitude:
-        to_odom = attitude.yaw - blimp.angles[2]
-        away = complex(*blimp.push[:2]) * complex(math.cos(to_odom), math.sin(to_odom))
-        flight.pilot.on_bump(Bump(flight.time_s, away.real, away.imag))
+def exploring(seed: int, overrides: Overrides) -> Flight:
+    changed = merged(overrides, simulator={"seed": seed}, supervisor={"start_mode": "explore"})
+    return Flight(changed, model_eyes(overrides))
+
+
+def steps(flight: Flight, minutes: float) -> Iterator[Bump | None]:
+    """Fly. After each step, yield the direction of its contact, in `odom`, if one counted.
+
+    Baselines hear of every touch, even one too soft to feel, so that they always back off.
+    """
+    score, blimp = flight.simulator.score, flight.simulator.blimp
+    while flight.time_s < 60 * minutes:
+        contacts, touch = score.contacts, None
+        flight.step()
+        if score.contacts > contacts and (attitude := flight.estimator.attitude):
+            x, y, z = blimp.last_push
+            away = (
+                complex(x, y) * cmath.rect(1, attitude.yaw - blimp.angles[2]) / math.hypot(x, y, z)
+            )
+            touch = Bump(flight.time_s, away.real, away.imag)
+            if isinstance(flight.pilot, BaselinePilot):
+                flight.pilot.on_bump(touch)
+        yield touch
+
+
+def _scored(seed: int, overrides: Overrides, minutes: float) -> dict[str, Any]:
+    started, flight = time.perf_counter(), exploring(seed, overrides)
+    simulator, score = flight.simulator, flight.simulator.score
+    causes = [cause(simulator.world, simulator.blimp) for touch in steps(flight, minutes) if touch]
+    return {
+        "seed": seed,
+        "distance_m": score.distance_m,
+        "contacts": score.contacts,
+        "coverage": score.coverage,
+        "causes": causes,
+        "took_s": time.perf_counter() - started,
+    }
 
 
 def control(overrides: Overrides, seeds: Sequence[int], progress: Progress) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from fibi_sim.world import Array, Material
 
 SIZE = 64
 LEVELS = 7
+PHOTO = "photo"
 
 _ROW, _COLUMN = np.mgrid[:SIZE, :SIZE]
 
@@ -107,6 +108,16 @@ _PAINTERS: dict[str, Callable[[Generator], Array]] = {
     "window": _window,
     "loud": _loud,
 }
+PATTERNS = tuple(name for name in _PAINTERS if name != "loud")
+
+
+def _scrap(rng: Generator, photos: Sequence[Array]) -> Array:
+    """Too small a part of a photo to show a room, or a wall would look like a view."""
+    photo = photos[rng.integers(len(photos))]
+    side = max(int(min(photo.shape[:2]) * rng.uniform(0.12, 0.5)), 1)
+    top, left = rng.integers(np.array(photo.shape[:2]) - side + 1)
+    scrap = photo[top : top + side, left : left + side][::-1]
+    return (cv2.resize(scrap, (SIZE, SIZE), interpolation=cv2.INTER_AREA) / 255) ** 2 + 0.01
 
 
 def carnival(materials: Sequence[Material]) -> tuple[Material, ...]:
@@ -114,11 +125,12 @@ def carnival(materials: Sequence[Material]) -> tuple[Material, ...]:
     return tuple(m if m.glow else Material("loud", m.seed, 0.3 + m.seed % 8 / 5) for m in materials)
 
 
-def paint(materials: Sequence[Material]) -> Array:
+def paint(materials: Sequence[Material], photos: Sequence[Array] = ()) -> Array:
     """An atlas a material. Level n is `SIZE >> n` wide, and starts at row `2 * (SIZE - width)`."""
     atlas = np.zeros((len(materials), 2 * SIZE, SIZE, 3), np.float32)
     for sheet, material in zip(atlas, materials, strict=True):
-        pattern = _PAINTERS[material.pattern](np.random.default_rng(material.seed))
+        name, rng = material.pattern, np.random.default_rng(material.seed)
+        pattern = _scrap(rng, photos) if name == PHOTO else _PAINTERS[name](rng)
         sheet[:SIZE] = np.minimum(pattern, 1.0)
         for level in range(1, LEVELS):
             width = SIZE >> level

@@ -61,7 +61,7 @@ def give_true_eyes(flight):
     simulator = flight.simulator
     oracle = Oracle(simulator.world.solids, Hull.of(simulator.blimp.body), HEADINGS)
 
-    def eyes(_):
+    def eyes(*_):
         blimp = simulator.blimp
         hits = oracle.collides(blimp.gondola[0], blimp.angles[2]).astype(float)
         clearance_m = oracle.clearance_m(blimp.gondola[0], blimp.attitude)

@@ -27,11 +27,8 @@ def register(commands: arguments.Commands) -> None:
 
 
 def _run(options: Namespace) -> None:
-    import cv2
-
     from fibi_sim import flight, tasks
 
-    cv2.setNumThreads(1)  # On pictures this small, threads cost more than they save.
     overrides = arguments.overrides_from(options, flight.SCHEMAS)
     with StatusLine() as line:
         if options.task == "control":
@@ -39,3 +36,5 @@ def _run(options: Namespace) -> None:
         else:
             result = tasks.explore(overrides, options.seeds, options.minutes, line.show)
     print_result(result, in_json=options.json)
+    for cause, count in ({} if options.json else result.get("causes", {})).items():
+        print(f"{count:6} at {cause}")

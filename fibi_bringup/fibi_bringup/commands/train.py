@@ -12,13 +12,18 @@ from fibi_bringup.arguments import number
 from fibi_bringup.output import StatusLine, as_json
 from fibi_core.errors import FibiError
 
-_SHAPE = ("heads", "split", "width", "height")
+_SHAPE = ("network", "heads", "split", "width", "height")
 
 
 def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "train", _run, "train a collision model")
     add = parser.add_argument
-    add("data", nargs="+", metavar="DATA", help="labelled sets, bags, RGB-D folders, or `sim`")
+    add(
+        "data",
+        nargs="+",
+        metavar="DATA",
+        help="labelled sets, bags, RGB-D folders, people with masks, `sim` or `wild`",
+    )
     add(
         "--out",
         type=arguments.path,
@@ -30,7 +35,7 @@ def register(commands: arguments.Commands) -> None:
         "--from",
         dest="start",
         metavar="M",
-        help="resnet18 (the default), a model folder, imagenet or scratch",
+        help="resnet18 (the default), tiny, a model folder, imagenet or scratch",
     )
     add("--minutes", type=number(0.001, 10_000), help="of training; 10, if unset")
     add(
@@ -44,13 +49,20 @@ def register(commands: arguments.Commands) -> None:
         "--sim-views",
         type=number(1, 2_000_000, int),
         metavar="N",
-        help="to render; 20000, if unset",
+        help="to render, and half as many of `wild`; 20000, if unset",
     )
-    add("--real-share", type=number(0.01, 0.99), help="of each batch, beside `sim`; 0.6, if unset")
+    add(
+        "--real-share",
+        type=number(0.01, 0.99),
+        help="of each batch, beside `sim` and `wild`; 0.6, if unset",
+    )
+    add("--teacher", action="store_true", help="have DINOv2 give every real frame a depth map")
+    add("--keep-float", action="store_true", help="also write DIR/float, without int8")
     add("--seed", type=number(0, arguments.MAX_SEED, int))
     add = parser.add_argument_group(
-        "another shape of network, which starts from imagenet"
+        "another shape of network, which starts from imagenet, or from scratch if tiny"
     ).add_argument
+    add("--network", choices=("resnet18", "tiny"), help="resnet18, if unset")
     add("--heads", type=int, choices=(3, 5, 7, 9, 11, 13), help="one a heading; 9, if unset")
     add(
         "--split",
@@ -63,7 +75,7 @@ def register(commands: arguments.Commands) -> None:
 
 
 def _run(options: Namespace) -> None:
-    from fibi_learning.recipe import IMAGENET, Recipe
+    from fibi_learning.recipe import IMAGENET, SCRATCH, TINY, Recipe
     from fibi_learning.train import train
 
     given: dict[str, Any] = {
@@ -73,10 +85,13 @@ def _run(options: Namespace) -> None:
         name: tuple(v) if isinstance(v, list) else v for name, v in given.items() if v is not None
     }
     reshaped = [name for name in _SHAPE if name in given]
-    recipe = Recipe(**{"start": IMAGENET, **given} if reshaped else given)
+    first = SCRATCH if options.network == TINY else IMAGENET
+    recipe = Recipe(**{"start": first, **given} if reshaped else given)
+    if recipe.network == TINY and (recipe.start == IMAGENET or options.split):
+        raise FibiError("tiny has no ImageNet weights, and no --split. Leave those options out.")
     if reshaped and recipe.start_model:
         raise FibiError(
-            f"--{reshaped[0]} cannot change {recipe.start}. Leave it out, or use --from imagenet."
+            f"--{reshaped[0]} cannot change {recipe.start}. Leave it out, or use --from {first}."
         )
     with StatusLine() as line:
         record = train(recipe, options.out, line.show)

@@ -1,4 +1,4 @@
-"""IMU, down sonar and thrust in; `odom` and `bump` out."""
+"""IMU, down sonar, `ground_velocity` and thrust in; `odom` and `bump` out."""
 
 from __future__ import annotations
 
@@ -17,11 +17,17 @@ class EstimatorNode(FibiNode[EstimatorSettings]):
         self._publish_bump = self.publisher(topics.BUMP)
         self.subscribe(topics.IMU, self._on_imu)
         self.subscribe(topics.SONAR_DOWN, self._estimator.on_down)
+        self.subscribe(topics.GROUND_VELOCITY, self._estimator.level.correct)
         self.subscribe(topics.THRUST, self._estimator.on_thrust)
 
     def figures(self) -> dict[str, float]:
-        height = self._estimator.height
-        return {"height_m": height.height_m, "surface_below_m": height.surface_m}
+        height, level = self._estimator.height, self._estimator.level
+        return {
+            "height_m": height.height_m,
+            "surface_below_m": height.surface_m,
+            "draught_mps": abs(level.wind),
+            "thrust_gain": level.thrust_gain,
+        }
 
     def _on_imu(self, sample: ImuSample) -> None:
         state, bump = self._estimator.on_imu(sample)

@@ -52,10 +52,14 @@ class Pilot(ABC):
     def on_bump(self, bump: Bump) -> None:
         self.bump = bump
 
+    def state_at(self, stamp: float) -> State | None:
+        nearest = min(self._states, key=lambda s: abs(s.stamp - stamp), default=None)
+        return nearest if nearest and abs(nearest.stamp - stamp) <= _MAX_SKEW_S else None
+
     def on_prediction(self, prediction: Prediction) -> Command | None:
         """A command, unless the prediction is unsound or the blimp's pose at its frame is unknown."""
-        then = min(self._states, key=lambda s: abs(s.stamp - prediction.stamp), default=None)
-        if then is None or abs(then.stamp - prediction.stamp) > _MAX_SKEW_S or not prediction.sound:
+        then = self.state_at(prediction.stamp)
+        if then is None or not prediction.sound:
             return None
         return self.decide(prediction, then, self._states[-1])._replace(
             cause_stamp=prediction.stamp

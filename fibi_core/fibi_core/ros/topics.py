@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Twist, TwistStamped, Vector3Stamped
+from geometry_msgs.msg import Twist, TwistStamped, TwistWithCovarianceStamped, Vector3Stamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState, CameraInfo, CompressedImage, Imu, Range, Temperature
@@ -88,6 +88,13 @@ COLLISION = Topic(
     "collision", msg.CollisionPrediction, "base_link", c.pack_prediction, c.unpack_prediction
 )
 ODOM = Topic("odom", Odometry, "odom", c.pack_state, c.unpack_state)
+GROUND_VELOCITY = Topic(
+    "ground_velocity",
+    TwistWithCovarianceStamped,
+    "odom",
+    c.pack_ground_velocity,
+    c.unpack_ground_velocity,
+)
 BUMP = Topic("bump", Vector3Stamped, "odom", c.pack_bump, c.unpack_bump)
 PILOT = Topic("pilot/command", msg.PilotCommand, "base_link", c.pack_command, c.unpack_command)
 SETPOINT: Topic[signals.Setpoint] = Topic(

@@ -1,4 +1,4 @@
-"""Camera frames in; `collision` out."""
+"""Camera frames and `odom` in; `collision` and `ground_velocity` out."""
 
 from __future__ import annotations
 
@@ -10,20 +10,24 @@ from fibi_core.images import decode
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.signals import Frame, Optics
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.drift import DriftMeter
+from fibi_perception.predictor import Predictor, SightSettings
 
 
-class PredictorNode(FibiNode[PredictorSettings]):
+class PredictorNode(FibiNode[SightSettings]):
     """Infers on its own thread and only on the newest frame, so a slow network delays nothing."""
 
-    name, schema = "predictor", PredictorSettings
+    name, schema = "predictor", SightSettings
 
-    def build(self, settings: PredictorSettings) -> None:
+    def build(self, settings: SightSettings) -> None:
         self._predictor = Predictor(settings)
+        self._drift = DriftMeter(settings.drift, settings.body, self._predictor.manifest.fov_rad)
         self._frame: Frame | None = None
         self._waiting = threading.Event()
         self._inference_ms, self._skipped = 0.0, 0
         self._publish = self.publisher(topics.COLLISION)
+        self._publish_velocity = self.publisher(topics.GROUND_VELOCITY)
+        self.subscribe(topics.ODOM, self._drift.on_state)
         self.subscribe(topics.CAMERA, self._on_frame)
         self.subscribe(topics.CAMERA_INFO, self._on_optics)
         self.host.in_background(self._infer)
@@ -32,9 +36,14 @@ class PredictorNode(FibiNode[PredictorSettings]):
         self._waiting.set()
 
     def figures(self) -> dict[str, float]:
-        return {"inference_ms": self._inference_ms, "frames_skipped": self._skipped}
+        return {
+            "inference_ms": self._inference_ms,
+            "frames_skipped": self._skipped,
+            "features_tracked": self._drift.features,
+        }
 
     def _on_optics(self, optics: Optics) -> None:
+        self._drift.on_optics(optics)
         if optics.fov_rad:
             self._predictor.use_camera(optics.fov_rad)
 
@@ -66,6 +75,8 @@ class PredictorNode(FibiNode[PredictorSettings]):
         self._inference_ms = 1000 * (time.perf_counter() - started)
         self.report("")
         self._publish(prediction)
+        if velocity := self._drift.on_frame(image, prediction):
+            self._publish_velocity(velocity)
 
 
 main = PredictorNode.main

@@ -1,0 +1,50 @@
+"""`fibi crash`: learn to fly by crashing, in the simulator."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from fibi_bringup import arguments
+from fibi_bringup.arguments import number
+from fibi_bringup.output import StatusLine, as_json, unused_path
+
+_HEADINGS = "round  crashes  frames  m a contact   m/s  coverage"
+_ROW = "{round:5}  {crashes:7}  {frames:6}  {m_per_contact:11.1f}  {mean_speed_mps:4.2f}  {coverage:8.0%}"
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(
+        commands, "crash", _run, "learn from simulated crashes, in rounds"
+    )
+    add = parser.add_argument
+    add("--out", type=arguments.path, required=True, metavar="DIR", help="gets a model a round")
+    add("--from", dest="start", default="scratch", metavar="M", help="a model; scratch, if unset")
+    add("--rounds", type=number(1, 100, int), default=3, metavar="N", help="3, if unset")
+    add(
+        "--flights", type=number(1, 800, int), default=16, metavar="N", help="a round; 16, if unset"
+    )
+    add("--minutes", type=number(0.001, 1000), default=1.0, help="of training a round; 1, if unset")
+    arguments.add_settings(parser)
+    arguments.add_json(parser)
+
+
+def _run(options: Namespace) -> None:
+    from fibi_learning.crashes import rounds
+    from fibi_learning.recipe import SCRATCH, SIM, TINY, Recipe
+    from fibi_sim.flight import SCHEMAS
+
+    options.camera_only = True  # A sonar would spare the model its mistakes.
+    overrides, out = (
+        arguments.overrides_from(options, SCHEMAS),
+        unused_path(options.out, options.out),
+    )
+    # Crashes alone would make a model that already flies forget all else.
+    data = () if options.start == SCRATCH else (SIM,)
+    recipe = Recipe(
+        data, start=options.start, network=TINY, minutes=options.minutes, real_share=0.2
+    )
+    with StatusLine() as line:
+        for row in rounds(recipe, options.rounds, options.flights, overrides, out, line.show):
+            line.clear()
+            title = "" if row["round"] else f"{_HEADINGS}\n"
+            print(as_json(row) if options.json else title + _ROW.format(**row), flush=True)

@@ -1,0 +1,206 @@
+"""Velocity over the ground, from the camera: the one sense that feels a draught.
+
+Between two frames, the gyro explains the turning. What flow is left comes from moving, and is
+scaled by how far off each feature is: the clearance on its heading, or the floor if that is nearer.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fibi_core.body import Body
+from fibi_core.geometry import rotation, wrap
+from fibi_core.images import Image
+from fibi_core.settings import within
+from fibi_core.signals import GroundVelocity, Optics, Prediction, State
+from fibi_perception.tracking import WIDTH_PX, Array, Features, contrast_of, find, follow
+
+_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])  # To the body's axes.
+_STATES_KEPT = 64
+_LONGEST_SPANS, _LONGEST_GAP_S = 3, 0.25
+_LEAST_FEATURES = 3
+_BEYOND = 1.18  # A clearance is the nearest thing in a cone, so most features lie past it.
+_RANGE_ERROR, _SCALE_ERROR = 0.4, 0.2  # Of each feature alone, and of all together.
+_FREE_MPS, _CLIMB_ERROR_MPS = 0.3, 0.03
+_TILT_ERROR_RAD, _YAW_ERROR_RAD, _TIMING_ERROR_S = 0.002, 0.0006, 0.005
+_CALIBRATED_ERROR, _GUESSED_ERROR = 0.004, 0.1  # Of the focal length.
+_OUTLIER = 4.0  # The squared misfit, in standard deviations, at which a feature counts half.
+_ROUNDS = 3
+_USEFUL_MPS = 0.1
+
+
+@dataclass(frozen=True)
+class DriftSettings:
+    enabled: bool
+    span_s: float = within(0.1, 1.0)
+
+
+class _Pose(NamedTuple):
+    """The camera's, in `odom`, by the estimator's reckoning."""
+
+    position: Array
+    attitude: Array
+    turn_radps: float
+
+
+class _Key(NamedTuple):
+    """The earlier frame of a pair."""
+
+    features: Features
+    pose: _Pose
+    prediction: Prediction
+
+
+class DriftMeter:
+    def __init__(self, settings: DriftSettings, body: Body, fov_rad: float) -> None:
+        """`fov_rad` stands in until the camera gives a calibration."""
+        self._settings, self._lever_m, self._fov_rad = settings, body.lever_m, fov_rad
+        self._states: deque[State] = deque(maxlen=_STATES_KEPT)
+        self._optics: Optics | None = None
+        self._key: _Key | None = None
+        self.features = 0
+        """How many the last pair of frames had in common."""
+
+    def on_state(self, state: State) -> None:
+        if state.finite:
+            self._states.append(state)
+
+    def on_optics(self, optics: Optics) -> None:
+        self._optics = optics if optics.fov_rad else None
+
+    def on_frame(self, image: Image, prediction: Prediction) -> GroundVelocity | None:
+        """None between spans, and when the view has too little texture to trust."""
+        key, span_s = self._key, self._settings.span_s
+        since_s = prediction.stamp - key.prediction.stamp if key else math.inf
+        if not self._settings.enabled or 0 <= since_s < 0.9 * span_s:
+            return None
+        pose, self._key, self.features = self._pose_at(prediction.stamp), None, 0
+        if pose is None:
+            return None
+        size = WIDTH_PX, min(max(round(WIDTH_PX * len(image) / image.shape[1]), 48), 2 * WIDTH_PX)
+        grey = cv2.resize(
+            cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), size, interpolation=cv2.INTER_AREA
+        )
+        self._key = new = _Key(find(contrast_of(grey)), pose, prediction)
+        usable = key and key.features.contrast.shape == grey.shape and len(key.features.pixels)
+        return (
+            self._measure(key, new)
+            if key and usable and 0 < since_s < _LONGEST_SPANS * span_s
+            else None
+        )
+
+    def _pose_at(self, stamp: float) -> _Pose | None:
+        states = tuple(self._states)  # Another thread may be adding to them.
+        if len(states) < 2:
+            return None
+        after = min(max(bisect(states, stamp, key=lambda s: s.stamp), 1), len(states) - 1)
+        a, b = states[after - 1], states[after]
+        if not (0 < b.stamp - a.stamp < _LONGEST_GAP_S and abs(stamp - b.stamp) < _LONGEST_GAP_S):
+            return None
+        share = (stamp - a.stamp) / (b.stamp - a.stamp)
+        angles = (p + share * wrap(q - p) for p, q in zip(a[2:5], b[2:5], strict=True))
+        attitude = np.array(rotation(*angles))
+        position = np.array(a.position) + share * np.subtract(b.position, a.position)
+        position[:2] -= self._lever_m * attitude[:2, 2]  # The camera swings under the envelope.
+        return _Pose(position, attitude @ _OPTICAL, b.rates[2])
+
+    def _lens(self, shape: tuple[int, ...]) -> tuple[Array, Array]:
+        """The camera matrix and distortion, for a frame shrunk to `shape`."""
+        optics = self._optics or Optics.ideal(shape[1], shape[0], self._fov_rad)
+        matrix = np.array(optics.matrix, float).reshape(3, 3)
+        matrix[:2, 2] += 0.5
+        matrix[:2] *= np.array([[shape[1] / optics.width], [shape[0] / optics.height]])
+        matrix[:2, 2] -= 0.5
+        return matrix, np.array((*optics.distortion, 0.0, 0.0, 0.0, 0.0, 0.0)[:5])
+
+    def _measure(self, old: _Key, new: _Key) -> GroundVelocity | None:
+        matrix, distortion = self._lens(new.features.contrast.shape)
+        span_s = new.prediction.stamp - old.prediction.stamp
+
+        def rays(pixels: Array) -> Array:
+            flat = cv2.undistortPoints(pixels[:, None].astype(float), matrix, distortion)[:, 0]
+            return np.hstack([flat, np.ones((len(flat), 1))])
+
+        to_camera, believed_m = new.pose.attitude.T, new.pose.position - old.pose.position
+        seen = rays(old.features.pixels)
+        places = (_depths_m(seen, old)[:, None] * seen) @ (to_camera @ old.pose.attitude).T
+        ahead = places[:, 2:] > 0.1
+        places = np.where(ahead, places, 1.0)
+        guesses = cv2.projectPoints(
+            places, np.zeros(3), -to_camera @ believed_m, matrix, distortion
+        )
+        pixels, found = follow(old.features, new.features.contrast, guesses[0][:, 0])
+        found &= ahead[:, 0]
+        self.features = int(found.sum())
+        if self.features < _LEAST_FEATURES:
+            return None
+        turn_rad = math.acos(min(float(to_camera[2] @ old.pose.attitude[:, 2]), 1.0))
+        yaw_error_rad = math.hypot(
+            _YAW_ERROR_RAD,
+            turn_rad * (_CALIBRATED_ERROR if self._optics else _GUESSED_ERROR),
+            _TIMING_ERROR_S * (new.pose.turn_radps - old.pose.turn_radps),
+        )
+        moved_m, covariance = _solve(
+            *(places[found], rays(pixels[found]), old.features.spread[found] / matrix[0, 0] ** 2),
+            *(to_camera, believed_m, span_s, yaw_error_rad),
+        )
+        covariance /= span_s**2
+        if np.linalg.eigvalsh(covariance)[0] > _USEFUL_MPS**2:
+            return None
+        up_change = (old.pose.attitude - new.pose.attitude)[:2, 1]
+        x_mps, y_mps = ((moved_m + self._lever_m * up_change) / span_s).tolist()
+        (xx, xy), (_, yy) = covariance.tolist()
+        return GroundVelocity(new.prediction.stamp - span_s / 2, x_mps, y_mps, (xx, xy, yy))
+
+
+def _depths_m(rays: Array, key: _Key) -> Array:
+    """A fair guess at how far along the optical axis each ray ends."""
+    _, headings_rad, _, clearance_m = key.prediction
+    range_m = _BEYOND * np.interp(-np.arctan(rays[:, 0]), headings_rad, clearance_m)
+    descent = np.maximum(-rays @ key.pose.attitude[2], 1e-3)
+    return np.minimum(range_m / np.hypot(rays[:, 0], 1), max(key.pose.position[2], 0.1) / descent)
+
+
+def _solve(
+    places: Array,
+    now: Array,
+    spread: Array,
+    to_camera: Array,
+    believed_m: Array,
+    span_s: float,
+    yaw_error_rad: float,
+) -> tuple[Array, Array]:
+    """The level move that best explains the flow, and its covariance, by reweighted least squares.
+
+    It also solves for small errors in the turn, the climb and the scale, so that those widen the
+    covariance and do not bend the answer.
+    """
+    x, y, one = now.T
+    flow = now[:, :2] - places[:, :2] / places[:, 2:]
+    by_move = np.array([[-one, 0 * x, x], [0 * x, -one, y]]).transpose(2, 0, 1) @ to_camera
+    by_move /= places[:, 2:, None]
+    by_turn = np.array([[x * y, -1 - x * x, y], [1 + y * y, -x * y, -x]]).transpose(2, 0, 1)
+    move_errors_m = span_s * np.array([_FREE_MPS, _FREE_MPS, _CLIMB_ERROR_MPS])
+    turn_errors_rad = _TILT_ERROR_RAD, yaw_error_rad, _TILT_ERROR_RAD
+    prior = np.diag(np.array([*move_errors_m, *turn_errors_rad, _SCALE_ERROR]) ** -2)
+    unexplained = (flow - by_move @ believed_m)[..., None]
+    change, trust = np.zeros((7, 1)), np.ones((len(x), 1, 1))
+    # A wrong range stretches a feature's flow, but cannot turn it. Sizing that by the answer, and
+    # not by the belief, would trust slow answers more than fast ones.
+    expected = (by_move @ believed_m)[..., None]
+    weight = np.linalg.inv(spread + _RANGE_ERROR**2 * expected * expected.swapaxes(1, 2))
+    slopes = np.concatenate([by_move, by_turn, expected], axis=2)
+    for _ in range(_ROUNDS):
+        weighted = slopes.swapaxes(1, 2) @ (weight * trust)
+        covariance = np.linalg.inv(prior + (weighted @ slopes).sum(axis=0))
+        change = covariance @ (weighted @ unexplained).sum(axis=0)
+        misfit = unexplained - slopes @ change
+        trust = 1 / (1 + misfit.swapaxes(1, 2) @ weight @ misfit / _OUTLIER)
+    return believed_m[:2] + change[:2, 0], covariance[:2, :2]
