@@ -10,11 +10,11 @@ from fibi_core.images import decode, encode_jpeg
 from fibi_core.settings import load
 from fibi_core.signals import State
 from fibi_perception.drift import DriftMeter
-from fibi_perception.predictor import Predictor, SightSettings
+from fibi_perception.predictor import Predictor, PredictorSettings
 
 cv2.setNumThreads(1)
-settings = load(SightSettings, "predictor", {"model": sys.argv[1]})
-predictor = Predictor(settings)
+settings = load(PredictorSettings, "predictor", {"model": sys.argv[1]})
+predictor = Predictor(settings.model)
 # Texture everywhere, which is the most work for both the JPEG decoder and the tracker.
 scene = np.random.default_rng(0).integers(0, 255, (24, 32, 3), np.uint8)
 

@@ -1,6 +1,6 @@
 """Runs every on-board class, from a camera frame to the motors' duties, and times each stage.
 
-It needs no ROS and no simulator, so bench/armv6.sh can run it on an emulated Pi Zero W.
+It needs no ROS and no simulator, so bench/arm.sh can run it on an emulated Pi Zero W.
 """
 
 import collections
@@ -25,7 +25,7 @@ from fibi_control.supervisor import Supervisor, SupervisorSettings
 from fibi_core.images import decode
 from fibi_core.settings import load
 from fibi_core.signals import Frame, ImuSample, RangeSample, Thrust
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.predictor import Predictor
 from fibi_sensors.camera import CameraSettings, Developer
 
 cv2.setNumThreads(1)
@@ -45,7 +45,7 @@ supervisor = Supervisor(load(SupervisorSettings, "supervisor", {"start_mode": "e
 controller = Controller(load(ControllerSettings, "controller"))
 gate = MotorGate(load(MotorSettings, "motors", {"run": 1}))
 developer = Developer(load(CameraSettings, "camera"))
-predictor = Predictor(load(PredictorSettings, "predictor"))
+predictor = Predictor("tiny")
 
 rng = np.random.default_rng(0)
 scene = cv2.resize(rng.integers(0, 255, (6, 8, 3), np.uint8), (160, 120))

@@ -21,7 +21,7 @@ from fibi_core.images import decode
 from fibi_learning.network import MultiHeadResNet
 from fibi_learning.recipe import Recipe
 from fibi_perception.model import NETWORK_FILE, find_model
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.predictor import Predictor
 from fibi_sim.camera import Camera
 from fibi_sim.homes import home
 from fibi_sim.renderer import Renderer
@@ -51,7 +51,7 @@ def from_jpeg(jpeg):
     yield "flōt three-crop", three_crop
     yield "flōt layer4, 3 heads", lambda: multi(as_tensor(decode(jpeg, "")))
     for name in MODELS:
-        predictor = Predictor(PredictorSettings(name, 1))
+        predictor = Predictor(name)
         yield name, lambda predictor=predictor: predictor.predict(0.0, decode(jpeg, ""))
 
 

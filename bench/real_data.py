@@ -1,9 +1,10 @@
 """Splits the real data sets into training and validation parts, and scores a model on the latter.
 
     python bench/real_data.py split DATA OUT     # links the training part into OUT, for `fibi train`
-    python bench/real_data.py score DATA [MODEL]
+    python bench/real_data.py score DATA [MODEL | PEER.onnx] [--all-flights] [--homes]
 
-DATA holds `flights/`, `rooms/` and `walk/`, as docs/perception.md describes.
+docs/perception.md describes DATA. --all-flights is fair only to a model that has not seen that lab.
+--homes adds 2,000 views of the scoring homes.
 """
 
 import argparse
@@ -13,10 +14,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnxruntime
 
 from fibi_core import images
 from fibi_core.bags import Bag
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_core.body import shipped_body
+from fibi_learning.scoring import auc
+from fibi_learning.sim_views import views
+from fibi_perception.predictor import Predictor
+from fibi_sim.proximity import Hull
 
 VALIDATION_FLIGHTS = ("A6", "O5", "O9", "O17", "O21", "O26")
 ROOMS_CAMERA = np.array([[259.5, 0, 142.3], [0, 259.5, 104.4], [0, 0, 1]])
@@ -53,9 +59,9 @@ def split(data, out):
     link(data / "walk/K.txt", out / "walk/K.txt")
 
 
-def flight_frames(data):
+def flight_frames(data, names):
     """Blocked: the range nearest in time is under 1 m."""
-    for name in VALIDATION_FLIGHTS:
+    for name in names:
         with Bag(data / "flights" / name) as bag:
             stamps, ranges_m = np.array([(t, m.range) for t, m in bag.messages("/tof/front")]).T
             for stamp, message in bag.messages("/camera/image/compressed"):
@@ -72,19 +78,51 @@ def room_frames(data):
         yield cv2.imread(str(photo)), np.percentile(depth_mm[window], 5) < 2000
 
 
-def score(data, model):
-    predictor = Predictor(PredictorSettings(model, 1))
-    ahead = predictor.manifest.headings_rad.index(0.0)
-    for name, frames in (("flights", flight_frames(data)), ("rooms", room_frames(data))):
-        pairs = [(predictor.predict(0.0, image).clearance_m[ahead], hit) for image, hit in frames]
-        clearance_m, blocked = np.array(pairs).T
-        margins = clearance_m[blocked == 0, None] - clearance_m[blocked == 1]
-        auc = round((np.sign(margins).mean() + 1) / 2, 3)
-        print(
-            json.dumps(
-                {"set": name, "frames": len(pairs), "blocked": int(blocked.sum()), "auc": auc}
-            )
+def peer(path):
+    """One like PULP-DroNet: a grey picture from 0 to 1 in, and last out the chance of a collision."""
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    (given,) = session.get_inputs()
+
+    def nearness(image):
+        grey = (
+            cv2.resize(image, given.shape[:1:-1], interpolation=cv2.INTER_AREA).mean(axis=2) / 255
         )
+        return session.run(None, {given.name: grey[None, None].astype(np.float32)})[-1].item()
+
+    return lambda image: -nearness(image)
+
+
+def ours(model):
+    predictor = Predictor(model)
+    ahead = predictor.manifest.headings_rad.index(0.0)
+    return lambda image: predictor.predict(0.0, image).clearance_m[ahead]
+
+
+def score(data, model, all_flights):
+    room_ahead = peer(model) if model.endswith(".onnx") else ours(model)
+    sets = {"flights": flight_frames(data, VALIDATION_FLIGHTS), "rooms": room_frames(data)}
+    if all_flights:
+        sets["all flights"] = flight_frames(data, [f.name for f in (data / "flights").iterdir()])
+    for name, frames in sets.items():
+        room, blocked = np.array([(room_ahead(image), hit) for image, hit in frames]).T
+        counts = {"frames": len(room), "blocked": int(blocked.sum())}
+        print(json.dumps({"set": name, **counts, "auc": round(auc(room, blocked > 0), 3)}))
+
+
+def homes(model):
+    """Clearance error, and how far the probabilities are from the rates that they promise."""
+    predictor, hull = Predictor(model), Hull.of(shipped_body())
+    samples = [s for seed in range(1000, 1040) for s in views(seed, 50, predictor.manifest, hull)]
+    guesses = [predictor.predict(0.0, images.decode(s.encoded, "")) for s in samples]
+    chances = np.ravel([guess.probability for guess in guesses])
+    excess = np.bincount(
+        (chances * 9.999).astype(int), chances - np.ravel([s.collision for s in samples])
+    )
+    ratios = np.array(
+        [g.clearance_m / s.clearance_m for g, s in zip(guesses, samples, strict=True)]
+    )
+    errors = {"error": abs(np.log(ratios)).mean(), "calibration": abs(excess).sum() / len(chances)}
+    print(json.dumps({"set": "homes"} | {key: round(float(v), 3) for key, v in errors.items()}))
 
 
 if __name__ == "__main__":
@@ -92,8 +130,12 @@ if __name__ == "__main__":
     parser.add_argument("action", choices=("split", "score"))
     parser.add_argument("data", type=Path)
     parser.add_argument("target", nargs="?")
+    parser.add_argument("--all-flights", action="store_true")
+    parser.add_argument("--homes", action="store_true")
     args = parser.parse_args()
     if args.action == "split":
         split(args.data, Path(args.target or "data"))
     else:
-        score(args.data, args.target or "resnet18")
+        score(args.data, args.target or "resnet18", args.all_flights)
+        if args.homes:
+            homes(args.target or "resnet18")

@@ -1,4 +1,4 @@
-"""The predictor, on a laptop. `--show-args` lists the options."""
+"""The predictor and the cockpit, on a laptop. `--show-args` lists the options."""
 
 from fibi_bringup.launching import describe
 from launch import LaunchDescription

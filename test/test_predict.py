@@ -13,14 +13,19 @@ from fibi_core.body import shipped_body
 from fibi_core.images import decode
 from fibi_learning.sim_views import views
 from fibi_perception.model import SHIPPED_DIR
-from fibi_perception.predictor import Predictor, PredictorSettings, as_input, shrink
+from fibi_perception.predictor import Predictor, as_input, shrink
 from fibi_perception.runtime import on_onnx_runtime, on_opencv
 from fibi_sim.proximity import Hull
 
 
 @pytest.fixture(scope="module")
 def predictor():
-    return Predictor(PredictorSettings("resnet18", 1))
+    return Predictor("resnet18")
+
+
+@pytest.fixture(scope="module", params=["resnet18", "tiny"])
+def shipped(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +50,8 @@ def camera_bag(path, frames, topics=("/cam",), storage=StoragePlugin.MCAP):
     return write_bag(path, dict.fromkeys(topics, messages), storage)
 
 
-def test_the_shipped_model_reads_homes_that_it_has_never_seen(predictor, samples):
+def test_a_shipped_model_reads_homes_that_it_has_never_seen(shipped, samples):
+    predictor = Predictor(shipped)
     guesses = [predictor.predict(0.0, decode(sample.encoded, "")) for sample in samples]
     ratios = np.array(
         [g.clearance_m / s.clearance_m for g, s in zip(guesses, samples, strict=True)]
@@ -55,9 +61,16 @@ def test_the_shipped_model_reads_homes_that_it_has_never_seen(predictor, samples
     assert (hits == [sample.collision for sample in samples]).mean() > 0.8
 
 
-@pytest.mark.parametrize("level", [0, 255])
-def test_a_blind_camera_never_reads_as_free(predictor, level):
-    assert min(predictor.predict(0.0, np.full((120, 160, 3), level, np.uint8)).probability) > 0.8
+@pytest.mark.parametrize("level", [0, 8, 30, 90, 160, 220, 255])
+def test_a_frame_that_shows_nothing_never_reads_as_free(shipped, level):
+    predictor, rng = Predictor(shipped), np.random.default_rng(level)
+    rows, columns = np.mgrid[-1:1:120j, -1:1:160j]
+    for slope, vignette, noise in rng.uniform(0, (0.15, 0.2, 6), (10, 3)):
+        shade = level * (1 + slope * columns - vignette * (rows**2 + columns**2) / 2)
+        frame = shade[..., None] * rng.uniform(0.85, 1, 3) + rng.normal(0, noise, (120, 160, 3))
+        prediction = predictor.predict(0.0, frame.clip(0, 255).astype(np.uint8))
+        assert min(prediction.probability) > 0.8
+        assert max(prediction.clearance_m) < 1
 
 
 def test_shipped_weights_stay_under_50_mb_and_have_cards():
@@ -114,9 +127,9 @@ def test_a_broken_model_is_named(tmp_path, file, content, words):
     assert words in refusal("predict", tmp_path, "--model", model)
 
 
-def test_opencv_runs_the_model_as_onnx_runtime_does(predictor, frames):
+def test_opencv_runs_the_model_as_onnx_runtime_does(shipped, predictor, frames):
     path, image = (
-        SHIPPED_DIR / "resnet18/model.onnx",
+        SHIPPED_DIR / shipped / "model.onnx",
         as_input(shrink(frames[0], predictor.manifest)),
     )
     ours, theirs = on_opencv(path)(image), on_onnx_runtime(path, 1)(image)
@@ -124,7 +137,7 @@ def test_opencv_runs_the_model_as_onnx_runtime_does(predictor, frames):
 
 
 def test_a_wider_lens_spreads_the_headings():
-    predictor, image = Predictor(PredictorSettings("resnet18", 1)), np.zeros((8, 8, 3), np.uint8)
+    predictor, image = Predictor("resnet18"), np.zeros((8, 8, 3), np.uint8)
     predictor.use_camera(math.radians(90))
     assert math.degrees(predictor.predict(0.0, image).headings_rad[-1]) == pytest.approx(
         36.5, abs=0.1

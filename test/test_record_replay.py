@@ -47,6 +47,10 @@ def test_the_nodes_still_decide_as_they_did(tmp_path):
         )
 
 
+def test_a_bag_of_the_first_release_still_replays():
+    assert result_of("replay", RECORDING.with_name("first_release"), *FAST)["frames"] == 24
+
+
 def test_other_settings_show_up_as_differences_in_the_part_that_is_played(tmp_path):
     (tmp_path / "slow.yaml").write_text("pilot: {ros__parameters: {cruise_mps: 0.05}}")
     done = fibi("replay", RECORDING, *FAST, "--settings", tmp_path / "slow.yaml")

@@ -1,3 +1,4 @@
+import json
 import math
 import shutil
 
@@ -11,6 +12,7 @@ pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
 import torch
 
 from fibi_core.body import shipped_body
+from fibi_core.errors import FibiError
 from fibi_core.images import decode
 from fibi_learning.augment import augment
 from fibi_learning.labelled_set import read_rows
@@ -18,11 +20,13 @@ from fibi_learning.network import MultiHeadResNet, masked_loss
 from fibi_learning.onnx_weights import load_network
 from fibi_learning.recipe import Recipe
 from fibi_learning.recordings import read_recordings
+from fibi_learning.samples import Origin
 from fibi_learning.scoring import clearances
 from fibi_learning.sim_views import views
+from fibi_learning.teacher import teach
 from fibi_learning.train import train
 from fibi_perception.model import find_model
-from fibi_perception.predictor import Predictor, PredictorSettings, as_input, shrink
+from fibi_perception.predictor import Predictor, as_input, shrink
 from fibi_sim.proximity import Hull
 
 
@@ -57,11 +61,53 @@ def test_a_flip_swaps_the_heads(rgbd):
     sample = read_recordings(rgbd, manifest)["rgbd"][0]
     assert sample.clearance_m[-1] < 1.2 < 3 <= sample.clearance_m[0]
     for _ in range(20):
-        image, _, clearance_m = augment(sample, manifest, rng, real=False)
+        image, _, clearance_m, depth_m = augment(sample, manifest, rng, Origin.HOME)
         bright_left = image[:, :10].mean() > image[:, -10:].mean()
         assert bright_left == (clearance_m[-1] < clearance_m[0])
+        assert bright_left == (depth_m[0, 0] < depth_m[0, -1])
         sides.add(bool(bright_left))
     assert sides == {True, False}
+
+
+def test_a_view_from_nearer_keeps_a_things_true_size(rgbd):
+    image, depth_mm = np.full((120, 160), 50, np.uint8), np.full((120, 160), 3900, np.uint16)
+    image[:, 70:90], depth_mm[:, 70:90] = 200, 2000  # A post, 0.3 m wide.
+    cv2.imwrite(str(rgbd / "rgb/0.png"), image)
+    cv2.imwrite(str(rgbd / "depth/0.png"), depth_mm)
+    manifest, rng, ranges_m = Recipe().manifest, np.random.default_rng(2), []
+    sample = read_recordings(rgbd, manifest)["rgbd"][0]
+    for lesson in (augment(sample, manifest, rng, Origin.REAL) for _ in range(60)):
+        row = lesson.image[32].mean(axis=1)
+        if (post := row > (row.min() + row.max()) / 2)[8:-8].sum() == post.sum() > 0:
+            ranges_m.append(np.nanmin(lesson.depth_m))
+            assert post.sum() / 80 * ranges_m[-1] == pytest.approx(0.3, rel=0.2)
+    assert min(ranges_m) < 1 < 1.9 < max(ranges_m)
+
+
+def test_a_teacher_scales_depth_that_has_no_unit(tmp_path, rgbd):
+    shutil.copytree(rgbd, unscaled := tmp_path / "unscaled")
+    for path in (unscaled / "depth").iterdir():
+        cv2.imwrite(str(path), np.uint8(cv2.imread(str(path), cv2.IMREAD_UNCHANGED) / 12))
+    assert "--teacher" in refusal("train", unscaled, "--out", tmp_path / "model")
+    manifest = Recipe().manifest
+    known, unknown = (read_recordings(each, manifest)[each.name] for each in (rgbd, unscaled))
+    assert np.isnan(unknown[0].clearance_m).all()
+    torch.manual_seed(0)
+    try:
+        (taught,) = teach(unknown[:1], known, manifest, lambda _: None)
+    except FibiError as error:
+        pytest.skip(str(error))
+    assert taught.clearance_m == pytest.approx(known[0].clearance_m, rel=0.3)
+
+
+def test_a_round_of_crashes_gives_a_model_and_a_report(tmp_path):
+    small = "--rounds", 1, "--flights", 1, "--minutes", 0.02, "--profile", "zero-w"
+    last = result_of("crash", *small, "--out", tmp_path / "out")
+    first, second = json.loads((tmp_path / "out/rounds.json").read_text())
+    assert second == last
+    assert first["m_per_contact"] < 10 < last["crashes"] < last["frames"]
+    assert Predictor(str(tmp_path / "out/round_1")).manifest == Recipe().manifest
+    assert "already exists" in refusal("crash", "--out", tmp_path / "out")
 
 
 def test_a_stopped_run_resumes_and_its_int8_model_has_learned(tmp_path, rgbd, monkeypatch):
@@ -81,7 +127,7 @@ def test_a_stopped_run_resumes_and_its_int8_model_has_learned(tmp_path, rgbd, mo
     said = []
     train(recipe, tmp_path / "out", said.append)
     assert "training  67%" in said[1]
-    predictor = Predictor(PredictorSettings(str(tmp_path / "out"), 1))
+    predictor = Predictor(str(tmp_path / "out"))
     clearance_m = predictor.predict(0.0, cv2.imread(str(rgbd / "rgb/0.png"))).clearance_m
     assert clearance_m[-1] < 1.7 < 2.3 < clearance_m[0]
 
@@ -89,20 +135,21 @@ def test_a_stopped_run_resumes_and_its_int8_model_has_learned(tmp_path, rgbd, mo
 def test_the_command_writes_a_model_that_flies_and_never_overwrites_it(tmp_path, rgbd):
     out = tmp_path / "my model"
     small = "--minutes", 0.01, "--sim-views", 20, "--heads", 5, "--width", 32, "--height", 32
-    command = "train", "sim", rgbd, *small, "--from", "scratch", "--out", out
-    assert result_of(*command)["frames"] == {str(rgbd): 3, "sim": 20}
+    command = "train", "sim", "wild", rgbd, *small, "--network", "tiny", "--out", out
+    assert result_of(*command)["frames"] == {str(rgbd): 3, "sim": 20, "wild": 10}
     assert result_of("eval", "--seeds", 800, "--minutes", 0.1, "--model", out)["distance_m"] > 0
     assert "already holds a model" in refusal(*command)
 
 
-def test_a_model_is_rebuilt_from_its_int8_file_to_compute_the_same():
+@pytest.mark.parametrize("model", ["resnet18", "tiny"])
+def test_a_model_is_rebuilt_from_its_int8_file_to_compute_the_same(model):
     manifest, hull = Recipe().manifest, Hull.of(shipped_body())
     samples = views(900, 32, manifest, hull)
     frames = torch.from_numpy(
         np.vstack([as_input(shrink(decode(s.encoded, ""), manifest)) for s in samples])
     )
-    ours = load_network(find_model("resnet18"), frames)(frames)[..., 1].detach().exp().clamp(max=4)
-    assert np.median(abs(np.log(ours.numpy() / clearances(find_model("resnet18"), samples)))) < 0.02
+    ours = load_network(find_model(model), frames)(frames)[..., 1].detach().exp().clamp(max=4)
+    assert np.median(abs(np.log(ours.numpy() / clearances(find_model(model), samples)))) < 0.02
 
 
 def test_collect_label_audit_train_and_fly(tmp_path, domain):

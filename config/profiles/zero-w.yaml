@@ -1,4 +1,4 @@
-# Lower rates, for a Pi Zero W's single slow core. Control is as accurate with them.
+# Lower rates and the small model, for a Pi Zero W's single slow core. Control is as accurate with them.
 imu:
   ros__parameters:
     rate_hz: 20.0
@@ -12,6 +12,9 @@ camera:
   ros__parameters:
     rate_hz: 5.0
     width_px: 160
+predictor:
+  ros__parameters:
+    model: tiny
 simulator:
   ros__parameters:
     imu_hz: 20.0

@@ -11,11 +11,11 @@ from typing import Any
 
 from fibi_core.roles import ROLES
 from fibi_core.settings import Overrides, for_all, load, merged, profile_files, read_overrides
+from fibi_core.signals import MAX_SEED
 
 Commands = Any
 """What `add_subparsers` returns."""
 
-MAX_SEED = 2**31 - 1
 _MAX_SEEDS = 10_000
 _SETTINGS = {
     "model": "model",
@@ -116,6 +116,13 @@ def add_stack(parser: argparse.ArgumentParser) -> None:
     add_settings(parser)
 
 
+def add_cockpit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--port", type=number(0, 65535, int), help="the cockpit's; 8080 or the next free, if unset")
+    add("--open-cockpit", action="store_true", help="let a phone reach it, with a token")
+    add("--no-cockpit", action="store_true", help="serve no page")
+
+
 def add_camera(parser: argparse.ArgumentParser) -> None:
     help_text = "pi (the default), /dev/videoN, a URL, a video file, topic:NAME or none"
     parser.add_argument("--camera", metavar="SOURCE", help=help_text)
@@ -147,9 +154,15 @@ def overrides_from(options: argparse.Namespace, schemas: Mapping[str, type]) -> 
     from_files = read_overrides(files, schemas, getattr(options, "namespace", ""))
     chosen = {setting: getattr(options, option, None) for option, setting in _SETTINGS.items()}
     chosen["fitted.front_sonar"] = False if getattr(options, "camera_only", False) else None
-    return merged(from_files, **for_all(schemas, chosen))
+    overrides = merged(from_files, **for_all(schemas, chosen))
+    if "cockpit" in schemas:
+        port = {} if options.port is None else {"port": options.port, "next_free": False}
+        overrides = merged(overrides, cockpit={**port, "open": options.open_cockpit or None})
+    return overrides
 
 
-def settings_from(options: argparse.Namespace, schemas: Mapping[str, type]) -> dict[str, Any]:
-    overrides = overrides_from(options, schemas)
+def settings_from(
+    options: argparse.Namespace, schemas: Mapping[str, type], defaults: Overrides | None = None
+) -> dict[str, Any]:
+    overrides = merged(defaults or {}, **overrides_from(options, schemas))
     return {node: load(schema, node, overrides[node]) for node, schema in schemas.items()}

@@ -189,7 +189,7 @@ def _camera(settings: Settings) -> str:
 
 
 def _model(settings: Settings) -> str:
-    predictor, image = Predictor(settings["predictor"]), np.full((120, 160, 3), 128, np.uint8)
+    predictor, image = Predictor(settings["predictor"].model), np.full((120, 160, 3), 128, np.uint8)
     times = [time.perf_counter() for _ in range(3) if predictor.predict(0.0, image)]
     seconds = min(later - earlier for earlier, later in itertools.pairwise(times))
     if seconds > settings["supervisor"].watch.pilot_s / 2:

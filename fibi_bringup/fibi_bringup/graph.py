@@ -15,6 +15,8 @@ from fibi_core.parameter_files import read_parameter_file
 from fibi_core.settings import Overrides, as_parameter_file, for_all, load, merged, specs
 from fibi_core.signals import MAX_RUN
 
+ON_BOARD: Overrides = {"predictor": {"model": "tiny"}}
+
 _SENSORS = ("camera", "sonars", "imu", "battery")
 _CONTROL = ("estimator", "pilot", "supervisor", "controller")
 _PACKAGES = {
@@ -23,8 +25,10 @@ _PACKAGES = {
     "predictor": "fibi_perception",
     **dict.fromkeys(_SENSORS, "fibi_sensors"),
     **dict.fromkeys((*_CONTROL, "motors"), "fibi_control"),
-    **dict.fromkeys(("coach", "display", "player"), "fibi_bringup"),
+    **dict.fromkeys(("coach", "display", "player", "saliency"), "fibi_bringup"),
+    "cockpit": "fibi_cockpit",
 }
+_ONLOOKERS = ("display", "cockpit", "saliency")
 _COLLECTING_HZ = 15.0  # The front sonar has every turn to itself.
 
 
@@ -48,7 +52,7 @@ def hardware(options: Namespace) -> list[NodeSpec]:
     predictor = () if options.no_predictor else ("predictor",)
     names = *_SENSORS, *predictor, *_CONTROL, "motors"
     fixed = {"supervisor": {"hardware": True}}
-    return _assemble(names, options, {}, fixed, run=1 + secrets.randbelow(MAX_RUN))
+    return _assemble(names, options, ON_BOARD, fixed, run=1 + secrets.randbelow(MAX_RUN))
 
 
 def ground(options: Namespace) -> list[NodeSpec]:
@@ -124,21 +128,23 @@ def _assemble(
 ) -> list[NodeSpec]:
     """The user may change `defaults`, and not `fixed`. All is checked before anything starts."""
     names += ("display",) * getattr(options, "display", False)
+    names += ("cockpit", "saliency") * (not getattr(options, "no_cockpit", True))
     kinds = {name: _node_class(name) for name in names}
     schemas = {name: kind.schema for name, kind in kinds.items()}
     overrides = defaults
     for layer in (overrides_from(options, schemas), fixed, for_all(schemas, {"run": run})):
         overrides = merged(overrides, **layer)
     settings = {name: load(schema, name, overrides[name]) for name, schema in schemas.items()}
-    if folder := getattr(options, "record", None):
-        if (
-            "camera" in settings and "://" in settings["camera"].source
-        ):  # A URL may hold a password.
-            settings["camera"] = dataclasses.replace(settings["camera"], source="a URL")
-        in_force = as_parameter_file({n: s for n, s in settings.items() if n != "display"})
+    flying = {name: each for name, each in settings.items() if name not in _ONLOOKERS}
+    if "camera" in flying and "://" in flying["camera"].source:  # A URL may hold a password.
+        flying["camera"] = dataclasses.replace(flying["camera"], source="a URL")
+    in_force = {"settings_in_force": as_parameter_file(flying)}
+    if "cockpit" in names:
         overrides = merged(
-            overrides, recorder={"folder": str(folder), "settings_in_force": in_force}
+            overrides, cockpit=in_force, saliency={"model": flying["predictor"].model}
         )
+    if folder := getattr(options, "record", None):
+        overrides = merged(overrides, recorder={"folder": str(folder), **in_force})
         kinds = {"recorder": _node_class("recorder"), **kinds}
     return [
         NodeSpec(_PACKAGES[name], name, kind, overrides[name], options.namespace)

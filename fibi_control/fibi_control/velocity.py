@@ -23,7 +23,7 @@ _PUSH_ERROR, _WANDER_MPS = 0.1, 0.002  # Of each change of speed; and in a secon
 _BUMP_ERROR_MPS = 0.08
 _OVERLAP = 3.0  # Features along one edge share their errors, as do measurements of one scene.
 _SURPRISE = 6.0  # Past this squared distance, in standard deviations, a measurement counts less.
-_LATEST_S = 1.5
+_LATEST_S, _ABSURD = 1.5, 1e6
 _SEES = np.array([[1.0, 0, 1, 0, 0, 0], [0, 1, 0, 1, 0, 0]])
 _AT_REST = np.array([0, 0, _WIND_MPS, _WIND_MPS, _THRUST_ERROR, _DRAG_ERROR]) ** 2
 
@@ -66,7 +66,9 @@ class VelocityFilter:
     def correct(self, seen: GroundVelocity) -> None:
         """A measurement is late, so it is compared with what was believed at its own time."""
         xx, xy, yy = seen.covariance
-        sound = math.isfinite(seen.x_mps + seen.y_mps + xx + yy) and xx > 0 and xx * yy > xy * xy
+        sound = (
+            math.hypot(seen.x_mps, seen.y_mps, xx, yy) < _ABSURD and xx > 0 and xx * yy > xy * xy
+        )
         if not (sound and self._past and self._past[0][0] <= seen.stamp <= self._past[-1][0]):
             return
         then = min(self._past, key=lambda past: abs(past[0] - seen.stamp))[1] + self._corrected

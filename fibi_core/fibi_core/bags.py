@@ -25,9 +25,14 @@ def is_bag(path: Path) -> bool:
     return path.suffix in _SUFFIXES
 
 
-def find_bags(path: Path) -> list[Path]:
+def bags_at(path: Path) -> list[Path]:
     """The bag at `path`, or those in it."""
-    bags = [path] if is_bag(path) else sorted(filter(is_bag, path.glob("[!.]*")))
+    return [path] if is_bag(path) else sorted(filter(is_bag, path.glob("[!.]*")))
+
+
+def find_bags(path: Path) -> list[Path]:
+    """At least one."""
+    bags = bags_at(path)
     if not bags or not path.exists():
         raise FibiError(f"{path}: no bag here. Give a rosbag2 folder, or an .mcap or .db3 file.")
     return bags

@@ -25,6 +25,7 @@ from fibi_core.signals import (
     ImuSample,
     Mode,
     Optics,
+    Plan,
     Prediction,
     RangeSample,
     Setpoint,
@@ -172,6 +173,21 @@ def pack_bump(message: Message, bump: Bump) -> None:
 
 def unpack_bump(message: Message) -> Bump:
     return Bump(seconds(message.header.stamp), message.vector.x, message.vector.y)
+
+
+def pack_plan(message: Message, plan: Plan) -> None:
+    info, message.data = message.info, array.array("b", plan.cells)
+    info.resolution, info.width, info.height = (
+        plan.cell_m,
+        plan.columns,
+        len(plan.cells) // plan.columns,
+    )
+    _set_vector(info.origin.position, (plan.x_m, plan.y_m, 0.0))
+
+
+def unpack_plan(message: Message) -> Plan:
+    info, corner = message.info, message.info.origin.position
+    return Plan(info.resolution, corner.x, corner.y, info.width, message.data.tobytes())
 
 
 def pack_twist(message: Message, command: Command) -> None:

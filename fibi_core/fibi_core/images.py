@@ -35,6 +35,10 @@ def brightest_patch(data: bytes) -> int:
     return 0 if patches is None else int(patches.max())
 
 
+def is_jpeg(data: bytes) -> bool:
+    return bytes(data[:2]) == b"\xff\xd8"
+
+
 def encode_jpeg(image: Image, quality: int = 85) -> bytes:
     return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
@@ -64,7 +68,7 @@ _RAW_ENCODINGS = {
 
 def as_jpeg(message: Any, source: str) -> bytes:
     """An image message's picture. One that is a JPEG already is passed on untouched."""
-    if not hasattr(message, "encoding") and bytes(message.data[:2]) == b"\xff\xd8":
+    if not hasattr(message, "encoding") and is_jpeg(message.data):
         return bytes(message.data)
     return encode_jpeg(from_message(message, source), 95)
 

@@ -19,7 +19,7 @@ MAX_CLEARANCE_M = 4.0
 
 SONAR_MIN_M, SONAR_MAX_M = 0.02, 4.0
 
-MAX_RUN = 2**31 - 1
+MAX_RUN = MAX_SEED = 2**31 - 1
 
 PROBE_M = 1.0
 """A collision probability is the chance of a touch when the envelope moves this far."""
@@ -192,6 +192,16 @@ class Tally(NamedTuple):
     frames: int = 0
     latency_ms_p50: float = math.nan
     latency_ms_p99: float = math.nan
+
+
+class Plan(NamedTuple):
+    """A map from above. `cells` go by rows from the corner at `x_m`, `y_m`, each from 0 to 100."""
+
+    cell_m: float
+    x_m: float
+    y_m: float
+    columns: int
+    cells: bytes
 
 
 class Health(NamedTuple):

@@ -14,24 +14,29 @@ import onnx
 import onnxruntime
 from onnx import helper
 
+from fibi_core.errors import FibiError
 from fibi_core.images import Image
 from fibi_core.signals import MAX_CLEARANCE_M, Prediction
 from fibi_learning.reprojection import column_of
 from fibi_learning.samples import Array
 from fibi_perception.model import NETWORK_FILE
-from fibi_perception.predictor import Predictor, PredictorSettings, as_input, shrink
+from fibi_perception.predictor import Predictor, as_input, shrink
 
 WIDTH, HEIGHT, _BARS = 480, 440, 80
 
 
 class Explainer:
     def __init__(self, folder: Path) -> None:
-        self.predictor = Predictor(PredictorSettings(str(folder.resolve()), 1))
+        self.predictor = Predictor(str(folder.resolve()))
         model = onnx.load(folder / NETWORK_FILE)
-        # The stem and each residual block. All end in a ReLU, so a quantised 0 is a true one.
-        self._layers = [
-            n.output[0] for n in model.graph.node if n.op_type in ("MaxPool", "QLinearAdd")
-        ]
+        # A ResNet's stem and blocks, or a plain network's layers. All end in a ReLU, so a
+        # quantised 0 is a true one.
+        nodes = model.graph.node
+        residual = any(node.op_type == "QLinearAdd" for node in nodes)
+        ends = ("MaxPool", "QLinearAdd") if residual else ("QLinearConv",)
+        self._layers = [node.output[0] for node in nodes if node.op_type in ends]
+        if not self._layers:
+            raise FibiError(f"{folder}: is not an int8 model, which this needs. Give another.")
         model.graph.output.extend(
             helper.make_empty_tensor_value_info(name) for name in self._layers
         )
@@ -61,12 +66,16 @@ class Explainer:
         )
         return mask / (mask.max() or 1)
 
+    def glow(self, image: Image) -> Image:
+        """The saliency as yellow light, to add to a dimmed frame."""
+        return (np.sqrt(self.saliency(image))[..., None] * (0, 200, 235)).astype(np.uint8)
+
     def draw(self, image: Image) -> Image:
         """The frame, lit where the network looks, over a bar for each heading."""
         size = WIDTH, HEIGHT - _BARS
-        glow = cv2.resize(np.sqrt(self.saliency(image)), size)[..., None] * 0.85
-        picture = cv2.resize(image, size) * 0.8 * (1 - glow) + glow * (0, 220, 255)
-        return np.vstack([picture.astype(np.uint8), self._bars(self.predictor.predict(0.0, image))])
+        frame, glow = (cv2.resize(each, size) for each in (image, self.glow(image)))
+        picture = cv2.addWeighted(frame, 0.6, glow, 1.0, 0.0)
+        return np.vstack([picture, self._bars(self.predictor.predict(0.0, image))])
 
     def _bars(self, prediction: Prediction) -> Image:
         """As tall as the clearance, and from green to red by the chance of a touch."""

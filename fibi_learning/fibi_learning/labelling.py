@@ -16,7 +16,7 @@ from fibi_core.signals import MAX_CLEARANCE_M, Optics
 from fibi_learning.delay import Panning, delay_by_ranges, delay_by_turns
 from fibi_learning.ranges import FAR, REASONS, RangeTrack, Readings
 from fibi_learning.samples import Array
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.predictor import Predictor
 
 _TIMING_FRAMES = 3000  # More would not sharpen the delay.
 _TIMING_RUN = 100
@@ -115,7 +115,7 @@ def _delay(
         stamps, pans = measured(Panning().measure)
         if (delay_s := delay_by_turns(stamps, pans, yaws[0], yaws[1])) is not None:
             return delay_s
-    predictor = Predictor(PredictorSettings("resnet18", 1))
+    predictor = Predictor("resnet18")
     ahead = predictor.manifest.headings_rad.index(0.0)
     stamps, clearances_m = measured(lambda image: predictor.predict(0.0, image).clearance_m[ahead])
     return delay_by_ranges(stamps, clearances_m, readings)

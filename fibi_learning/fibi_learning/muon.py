@@ -17,7 +17,6 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, filters: list[torch.nn.Parameter], weight_decay: float) -> None:
         super().__init__(filters, {"lr": 0.0, "weight_decay": weight_decay})
 
-    @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,), (a, b, c) = self.param_groups, _QUINTIC
         for weight in group["params"]:
@@ -29,5 +28,7 @@ class Muon(torch.optim.Optimizer):
                 step = torch.addmm(
                     step, torch.addmm(gram, gram, gram, beta=b, alpha=c), step, beta=a
                 )
-            weight.mul_(1 - group["lr"] * group["weight_decay"])
-            weight.sub_(step.view(weight.shape), alpha=group["lr"] * _RMS * max(step.shape) ** 0.5)
+            weight.data.mul_(1 - group["lr"] * group["weight_decay"])
+            weight.data.sub_(
+                step.view(weight.shape), alpha=group["lr"] * _RMS * max(step.shape) ** 0.5
+            )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from fibi_core import images
-from fibi_core.bags import Bag, is_bag
+from fibi_core.bags import Bag, bags_at
 from fibi_core.errors import FibiError
 from fibi_core.signals import Optics
 from fibi_learning import labelled_set
@@ -28,8 +28,7 @@ def read_recordings(path: Path, manifest: Manifest) -> dict[str, list[Sample]]:
     elif (path / "rgb").is_dir():
         recordings = {path.name: _read_rgbd(path, manifest)}
     else:
-        bags = [path] if is_bag(path) else sorted(filter(is_bag, path.glob("[!.]*")))
-        recordings = {bag.name: _read_bag(bag, manifest) for bag in bags}
+        recordings = {bag.name: _read_bag(bag, manifest) for bag in bags_at(path)}
     if not any(recordings.values()):
         raise FibiError(
             f"{path}: no labelled frames here. Give `sim`, a folder that `fibi label` wrote, "

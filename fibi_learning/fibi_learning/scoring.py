@@ -10,11 +10,11 @@ import numpy as np
 from fibi_core.images import decode
 from fibi_core.signals import PROBE_M
 from fibi_learning.samples import Array, Sample
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.predictor import Predictor
 
 
 def clearances(model: Path, samples: Sequence[Sample]) -> Array:
-    predictor = Predictor(PredictorSettings(str(model.resolve()), 1))
+    predictor = Predictor(str(model.resolve()))
     return np.array(
         [predictor.predict(0.0, decode(s.encoded, "a frame")).clearance_m for s in samples]
     )

@@ -65,7 +65,7 @@ def wild_views(seed: int, count: int, manifest: Manifest, props: Props) -> list[
         view = renderer.render(camera.lens, position, rotation(rng.normal(0.0, 0.04), pitch, yaw))
         radiance, depth_m = view.radiance, view.depth_m
         if props.people and rng.random() < _PERSON_SHARE:
-            person = props.people[rng.integers(len(props.people))]
+            person = props.people[int(rng.integers(len(props.people)))]
             _paste(person, radiance, depth_m, camera.lens, position[2], pitch, rng)
         glare = cv2.GaussianBlur(radiance, (0, 0), rng.uniform(1.0, 3.0))
         camera.reset_exposure()

@@ -147,9 +147,9 @@ class DriftMeter:
             turn_rad * (_CALIBRATED_ERROR if self._optics else _GUESSED_ERROR),
             _TIMING_ERROR_S * (new.pose.turn_radps - old.pose.turn_radps),
         )
+        spread = old.features.spread[found] / matrix[0, 0] ** 2
         moved_m, covariance = _solve(
-            *(places[found], rays(pixels[found]), old.features.spread[found] / matrix[0, 0] ** 2),
-            *(to_camera, believed_m, span_s, yaw_error_rad),
+            places[found], rays(pixels[found]), spread, to_camera, believed_m, span_s, yaw_error_rad
         )
         covariance /= span_s**2
         if np.linalg.eigvalsh(covariance)[0] > _USEFUL_MPS**2:

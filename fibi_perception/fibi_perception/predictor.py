@@ -12,30 +12,30 @@ from numpy.typing import NDArray
 from fibi_core.body import Body
 from fibi_core.errors import FibiError
 from fibi_core.images import Image
-from fibi_core.settings import within
+from fibi_core.settings import load, within
 from fibi_core.signals import MAX_CLEARANCE_M, Prediction
 from fibi_perception.drift import DriftSettings
 from fibi_perception.model import MANIFEST_FILE, NETWORK_FILE, Manifest, find_model
 from fibi_perception.runtime import load_network
 
 BLIND_CLEARANCE_M = 0.4
-"""A frame that shows nothing reads as blocked, and this near."""
+"""A black or blown-out frame reads as blocked, and this near."""
 
-_BLACK_LEVEL = 12
+_BLANK_CLEARANCE_M, _BLANK_PROBABILITY = 0.9, 0.9
+_BLACK_LEVEL, _WHITE_LEVEL, _LEAST_DETAIL = 16, 240, 5
+_PATCHES = 12, 8  # Large enough to average the sensor's noise away.
 
 
 @dataclass(frozen=True)
 class PredictorSettings:
+    body: Body
+    drift: DriftSettings
     model: str
     threads: int = within(1, 64)
 
 
-@dataclass(frozen=True)
-class SightSettings(PredictorSettings):
-    """Of the predictor's node, which also measures drift."""
-
-    body: Body
-    drift: DriftSettings
+def default_model() -> str:
+    return load(PredictorSettings, "predictor").model
 
 
 def shrink(image: Image, manifest: Manifest) -> Image:
@@ -54,12 +54,12 @@ def as_input(image: Image) -> NDArray[np.float32]:
 
 
 class Predictor:
-    def __init__(self, settings: PredictorSettings) -> None:
-        folder = find_model(settings.model)
+    def __init__(self, model: str, threads: int = 1) -> None:
+        folder = find_model(model)
         self.manifest = manifest = Manifest.read(folder)
         self._headings_rad = manifest.headings_rad
         try:
-            self._infer = load_network(folder / NETWORK_FILE, settings.threads)
+            self._infer = load_network(folder / NETWORK_FILE, threads)
             output = self._infer(np.zeros((1, 3, manifest.height, manifest.width), np.float32))
             if output.shape != (1, len(manifest.headings_rad), 2):
                 raise ValueError(f"it gives {output.shape}")
@@ -77,15 +77,22 @@ class Predictor:
         )
 
     def predict(self, stamp: float, image: Image) -> Prediction:
-        small, heads = shrink(image, self.manifest), len(self._headings_rad)
-        if small.max() < _BLACK_LEVEL:  # The network's answer to no light at all is arbitrary.
-            return Prediction(
-                stamp, self._headings_rad, (1.0,) * heads, (BLIND_CLEARANCE_M,) * heads
-            )
-        output = self._infer(as_input(small))
-        logit, log_clearance = output[0].T.astype(float)
-        probability = 0.5 + 0.5 * np.tanh(logit / 2)
-        clearance_m = np.minimum(np.exp(log_clearance), MAX_CLEARANCE_M)
+        small = shrink(image, self.manifest)
+        logit, log_clearance = self._infer(as_input(small))[0].T.astype(float)
+        least_probability, most_m = _bounds(small)
+        probability = np.maximum(0.5 + 0.5 * np.tanh(logit / 2), least_probability)
+        clearance_m = np.minimum(np.exp(log_clearance), most_m)
         return Prediction(
             stamp, self._headings_rad, tuple(probability.tolist()), tuple(clearance_m.tolist())
         )
+
+
+def _bounds(image: Image) -> tuple[float, float]:
+    """The least probability and the most clearance. No model may call an empty frame free."""
+    patches = cv2.resize(image, _PATCHES, interpolation=cv2.INTER_AREA)
+    if patches.max() < _BLACK_LEVEL or patches.min() > _WHITE_LEVEL:
+        return 1.0, BLIND_CLEARANCE_M
+    detail = cv2.Laplacian(cv2.cvtColor(patches, cv2.COLOR_BGR2GRAY), cv2.CV_16S)[1:-1, 1:-1]
+    if abs(detail).max() <= _LEAST_DETAIL:
+        return _BLANK_PROBABILITY, _BLANK_CLEARANCE_M
+    return 0.0, MAX_CLEARANCE_M

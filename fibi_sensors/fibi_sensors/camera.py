@@ -61,7 +61,7 @@ class Developer:
         return True
 
     def develop(self, picture: bytes | images.Image) -> bytes:
-        is_jpeg = isinstance(picture, bytes) and picture.startswith(b"\xff\xd8")
+        is_jpeg = isinstance(picture, bytes) and images.is_jpeg(picture)
         if isinstance(picture, bytes):
             if is_jpeg and self._untouched:
                 return picture

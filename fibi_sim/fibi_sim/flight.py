@@ -14,13 +14,13 @@ from fibi_core.images import Image, decode
 from fibi_core.settings import Overrides, load
 from fibi_core.signals import Command, Frame, Prediction, Thrust
 from fibi_perception.drift import DriftMeter
-from fibi_perception.predictor import Predictor, SightSettings
+from fibi_perception.predictor import Predictor, PredictorSettings
 from fibi_sim.simulator import Simulator, SimulatorSettings
 from fibi_sim.world import World
 
 SCHEMAS: dict[str, type[Any]] = {
     "simulator": SimulatorSettings,
-    "predictor": SightSettings,
+    "predictor": PredictorSettings,
     "estimator": EstimatorSettings,
     "pilot": PilotSettings,
     "supervisor": SupervisorSettings,
@@ -31,7 +31,8 @@ Eyes = Callable[[float, Image], Prediction]
 
 
 def model_eyes(overrides: Overrides) -> Eyes:
-    return Predictor(load(SightSettings, "predictor", overrides.get("predictor"))).predict
+    settings = load(PredictorSettings, "predictor", overrides.get("predictor"))
+    return Predictor(settings.model, settings.threads).predict
 
 
 class Flight:

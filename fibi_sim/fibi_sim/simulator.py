@@ -14,7 +14,7 @@ import numpy as np
 from fibi_core.body import Body, Fitted
 from fibi_core.geometry import GRAVITY, rotation, to_body, wrap
 from fibi_core.settings import one_of, within
-from fibi_core.signals import Frame, ImuSample, RangeSample, State, Thrust, Vector
+from fibi_core.signals import MAX_SEED, Frame, ImuSample, RangeSample, State, Thrust, Vector
 from fibi_sim import sensors
 from fibi_sim.blimp import MAX_STEP_S, Blimp, Draught, flawed
 from fibi_sim.camera import Camera
@@ -24,8 +24,6 @@ from fibi_sim.proximity import Hull
 from fibi_sim.renderer import Renderer
 from fibi_sim.score import Score, reachable_points, starting_point
 from fibi_sim.world import World
-
-MAX_SEED = 2**31 - 1
 
 
 @dataclass(frozen=True)

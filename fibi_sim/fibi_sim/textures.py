@@ -113,7 +113,7 @@ PATTERNS = tuple(name for name in _PAINTERS if name != "loud")
 
 def _scrap(rng: Generator, photos: Sequence[Array]) -> Array:
     """Too small a part of a photo to show a room, or a wall would look like a view."""
-    photo = photos[rng.integers(len(photos))]
+    photo = photos[int(rng.integers(len(photos)))]
     side = max(int(min(photo.shape[:2]) * rng.uniform(0.12, 0.5)), 1)
     top, left = rng.integers(np.array(photo.shape[:2]) - side + 1)
     scrap = photo[top : top + side, left : left + side][::-1]

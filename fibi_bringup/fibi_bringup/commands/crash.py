@@ -9,7 +9,7 @@ from fibi_bringup.arguments import number
 from fibi_bringup.output import StatusLine, as_json, unused_path
 
 _HEADINGS = "round  crashes  frames  m a contact   m/s  coverage"
-_ROW = "{round:5}  {crashes:7}  {frames:6}  {m_per_contact:11.1f}  {mean_speed_mps:4.2f}  {coverage:8.0%}"
+_ROW = "{round:5}{crashes:9}{frames:8}{m_per_contact:13.1f}{mean_speed_mps:6.2f}{coverage:10.0%}"
 
 
 def register(commands: arguments.Commands) -> None:

@@ -40,10 +40,11 @@ def _run(options: Namespace) -> None:
     from fibi_core.media import pictures
     from fibi_learning.explain import HEIGHT, WIDTH, Explainer
     from fibi_perception.model import find_model
+    from fibi_perception.predictor import default_model
 
     out, explainer = (
         unused_path(options.out, options.out),
-        Explainer(find_model(options.model or "resnet18")),
+        Explainer(find_model(options.model or default_model())),
     )
     frames = (picture for path in options.paths for picture in pictures(path, options.topic))
     first = list(itertools.islice(frames, 5))

@@ -31,7 +31,13 @@ def register(commands: arguments.Commands) -> None:
     )
     arguments.add_stack(fly)
 
-    ground = _add(commands, "ground", _fly, graph.ground, "predict for a blimp, on a laptop")
+    ground = _add(
+        commands,
+        "ground",
+        _fly,
+        graph.ground,
+        "predict for a blimp and show its cockpit, on a laptop",
+    )
     arguments.add_model(ground)
     arguments.add_settings(ground)
 
@@ -65,6 +71,8 @@ def register(commands: arguments.Commands) -> None:
         parser.add_argument(
             *flags, type=arguments.path, default=default, metavar="DIR", help="write a bag there"
         )
+    for parser in (sim, ground, replay):
+        arguments.add_cockpit(parser)
     for parser in (sim, fly, collect, replay):
         parser.add_argument(
             "--display", action="store_true", help="publish /tf, markers and the URDF"

@@ -34,8 +34,9 @@ def register(commands: arguments.Commands) -> None:
 
 def _settings(options: Namespace) -> dict[str, Any]:
     from fibi_bringup.doctor import SCHEMAS
+    from fibi_bringup.graph import ON_BOARD
 
-    return arguments.settings_from(options, SCHEMAS)
+    return arguments.settings_from(options, SCHEMAS, ON_BOARD)
 
 
 def _doctor(options: Namespace) -> None:

@@ -7,7 +7,6 @@ from argparse import Namespace
 
 from fibi_bringup import arguments
 from fibi_bringup.output import as_json
-from fibi_core.settings import load
 
 
 def register(commands: arguments.Commands) -> None:
@@ -28,10 +27,9 @@ def register(commands: arguments.Commands) -> None:
 
 def _run(options: Namespace) -> None:
     from fibi_core.media import pictures
-    from fibi_perception.predictor import Predictor, PredictorSettings
+    from fibi_perception.predictor import Predictor, default_model
 
-    chosen = {"model": options.model} if options.model else {}
-    predictor = Predictor(load(PredictorSettings, "predictor", chosen))
+    predictor = Predictor(options.model or default_model())
     degrees = " ".join(
         f"{math.degrees(h):+4.0f}" for h in reversed(predictor.manifest.headings_rad)
     )

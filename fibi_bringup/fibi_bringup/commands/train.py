@@ -11,6 +11,7 @@ from fibi_bringup import arguments
 from fibi_bringup.arguments import number
 from fibi_bringup.output import StatusLine, as_json
 from fibi_core.errors import FibiError
+from fibi_core.signals import MAX_SEED
 
 _SHAPE = ("network", "heads", "split", "width", "height")
 
@@ -58,7 +59,7 @@ def register(commands: arguments.Commands) -> None:
     )
     add("--teacher", action="store_true", help="have DINOv2 give every real frame a depth map")
     add("--keep-float", action="store_true", help="also write DIR/float, without int8")
-    add("--seed", type=number(0, arguments.MAX_SEED, int))
+    add("--seed", type=number(0, MAX_SEED, int))
     add = parser.add_argument_group(
         "another shape of network, which starts from imagenet, or from scratch if tiny"
     ).add_argument

@@ -124,22 +124,32 @@ class FibiNode(Node, Generic[S]):
         topic: Topic[V],
         callback: Callable[[V], None],
         on_message: Callable[[Message], None] | None = None,
-    ) -> None:
-        """What comes from outside goes to `on_message` as it is, if that is given."""
+    ) -> Callable[[], None]:
+        """What comes from outside goes to `on_message` as it is, if that is given.
+
+        Returns a function that ends the subscription.
+        """
 
         def receive(message: Message) -> None:
             if _stamp_of(message) not in channel.sent:
                 on_message(message) if on_message else callback(topic.unpack(message))
 
-        inlet = self.create_subscription(
-            topic.message,
-            topic.name,
-            self._in_turn(receive),
-            topics.RELIABLE if topic.reliable else topics.BEST_EFFORT,
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-        )
-        channel = self.host.channels.setdefault(inlet.topic_name, Channel())
-        channel.callbacks.append(callback)
+        def end() -> None:
+            with self.host.turn:
+                channel.callbacks.remove(callback)
+                self.destroy_subscription(inlet)
+
+        with self.host.turn:
+            inlet = self.create_subscription(
+                topic.message,
+                topic.name,
+                self._in_turn(receive),
+                topics.RELIABLE if topic.reliable else topics.BEST_EFFORT,
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
+            channel = self.host.channels.setdefault(inlet.topic_name, Channel())
+            channel.callbacks.append(callback)
+        return end
 
     def serve(self, service: type, name: str, answer: Callable[[Message, Message], None]) -> None:
         """`answer` takes the request, and fills in the response. It takes `host.turn` itself."""

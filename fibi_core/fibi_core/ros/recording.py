@@ -2,16 +2,84 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import re
+import threading
+from collections import deque
 from pathlib import Path
+from typing import Any
 
 from ament_index_python import get_package_share_directory
+from rcl_interfaces.msg import ParameterEvent
 from rclpy.serialization import serialize_message
 
-from fibi_core.bag_writer import BagWriter
+from fibi_core.bag_writer import BagWriter, fresh_folder
 from fibi_core.conversions import Message
+from fibi_core.errors import FibiError
+from fibi_core.ros import topics
+from fibi_core.ros.node import FibiNode
+
+_FLUSH_EVERY_S = 0.5
+_MAX_WAITING = 10_000  # About half a minute of messages.
+_LIVE_CHANGES = "/parameter_events"
+
+
+class Recording:
+    """Every Fibi topic, from now on. Callbacks only queue, so that only `write` waits for the card."""
+
+    def __init__(self, node: FibiNode[Any], folder: Path, settings_in_force: str) -> None:
+        try:
+            self._bag = BagWriter(fresh_folder(folder), settings_in_force)
+        except OSError as error:
+            raise FibiError(f"{folder}: {error.strerror}. Record somewhere else.") from None
+        self._node, self.folder, self.dropped = node, self._bag.folder, 0
+        self.waiting: deque[tuple[str, float, Any, Any]] = deque()
+        node.get_logger().info(f"Recording to {self.folder}")
+        self._endings = []
+        for topic in topics.ALL:
+            keep = functools.partial(self._keep, node.resolve_topic_name(topic.name))
+            ways = (functools.partial(keep, kind) for kind in (topic, None))
+            self._endings.append(node.subscribe(topic, *ways))
+        self._changes = node.create_subscription(
+            ParameterEvent, _LIVE_CHANGES, lambda m: self._keep(_LIVE_CHANGES, None, m), 10
+        )
+
+    def _keep(self, name: str, topic: topics.Topic[Any] | None, item: Any) -> None:
+        """`item` is a value of `topic` or, with none, a message."""
+        if len(self.waiting) < _MAX_WAITING:
+            self.waiting.append((name, self._node.stamp(), topic, item))
+        else:
+            self.dropped += 1
+            self._node.report(
+                "The disk is too slow, so the recording has gaps. Lower the camera's rate."
+            )
+
+    def write(self, until: threading.Event) -> None:
+        bag, prefix = self._bag, self._node.frame_prefix
+        try:
+            ended = False
+            while not ended:
+                ended = until.wait(_FLUSH_EVERY_S)
+                for _ in range(len(self.waiting)):
+                    name, stamp, topic, item = self.waiting.popleft()
+                    record(
+                        bag, name, stamp, topic.to_message(item, stamp, prefix) if topic else item
+                    )
+                bag.flush()
+            bag.close()
+        except OSError as error:
+            self._node.report(
+                f"Recording has stopped ({error.strerror}), and the flight goes on. "
+                f"What is in {bag.folder} can still be read."
+            )
+            with contextlib.suppress(OSError):
+                bag.abandon()
+        for end in self._endings:
+            end()
+        self._node.destroy_subscription(self._changes)
+        self.waiting.clear()
 
 
 def record(bag: BagWriter, topic: str, stamp: float, message: Message) -> None:

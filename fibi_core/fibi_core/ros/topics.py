@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Twist, TwistStamped, TwistWithCovarianceStamped, Vector3Stamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState, CameraInfo, CompressedImage, Imu, Range, Temperature
 
@@ -116,6 +116,10 @@ SCORE: Topic[signals.Tally] = Topic(
 ALL: tuple[Topic[Any], ...] = tuple(
     each for each in vars().copy().values() if isinstance(each, Topic)
 )
+"""Those that are recorded."""
+
+PLAN = Topic("sim/map", OccupancyGrid, "odom", c.pack_plan, c.unpack_plan)
+SALIENCY = replace(CAMERA, name="saliency/compressed")
 
 
 def as_recorded(topic: Topic[V]) -> Topic[V]:

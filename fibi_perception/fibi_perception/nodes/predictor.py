@@ -11,16 +11,16 @@ from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.signals import Frame, Optics
 from fibi_perception.drift import DriftMeter
-from fibi_perception.predictor import Predictor, SightSettings
+from fibi_perception.predictor import Predictor, PredictorSettings
 
 
-class PredictorNode(FibiNode[SightSettings]):
+class PredictorNode(FibiNode[PredictorSettings]):
     """Infers on its own thread and only on the newest frame, so a slow network delays nothing."""
 
-    name, schema = "predictor", SightSettings
+    name, schema = "predictor", PredictorSettings
 
-    def build(self, settings: SightSettings) -> None:
-        self._predictor = Predictor(settings)
+    def build(self, settings: PredictorSettings) -> None:
+        self._predictor = Predictor(settings.model, settings.threads)
         self._drift = DriftMeter(settings.drift, settings.body, self._predictor.manifest.fov_rad)
         self._frame: Frame | None = None
         self._waiting = threading.Event()

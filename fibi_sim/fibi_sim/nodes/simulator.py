@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.signals import Tally, Thrust
+from fibi_sim.plan import plan
 from fibi_sim.simulator import Simulator, SimulatorSettings
 
 _THRUST_LASTS_S = 0.5
@@ -38,6 +40,7 @@ class SimulatorNode(FibiNode[SimulatorSettings]):
         self.subscribe(topics.THRUST, self._on_thrust)
         self.every(self._simulator.step_s, self._step)
         self.every(0.5, self._tally)
+        self.every(1.0, partial(self.publisher(topics.PLAN), plan(self._simulator.world)))
 
     def close(self) -> None:
         self._tally()

@@ -1,0 +1,29 @@
+"""What the cockpit can ask of the blimp. The node provides it, so that all else is free of ROS."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from fibi_core.signals import Command
+
+
+class Blimp(Protocol):
+    """A request that is refused, or that gets no answer, raises `FibiError` with the reason."""
+
+    @property
+    def recording_to(self) -> str:
+        """The bag's folder, while the record button is on."""
+
+    def steer(self, command: Command) -> None: ...
+
+    def watch_saliency(self, wanted: bool) -> None: ...
+
+    async def set_mode(self, mode: str) -> None: ...
+
+    async def set_estop(self, stopped: bool) -> str: ...
+
+    async def gains(self) -> dict[str, float]: ...
+
+    async def set_gain(self, name: str, value: float) -> None: ...
+
+    async def record(self, wanted: bool) -> str: ...

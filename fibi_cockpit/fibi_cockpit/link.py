@@ -1,0 +1,108 @@
+"""The cockpit's requests, as ROS calls. Its methods run on the server's thread."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter, parameter_value_to_python
+from std_srvs.srv import SetBool
+
+from fibi_core.errors import FibiError
+from fibi_core.ros import topics
+from fibi_core.ros.node import FibiNode
+from fibi_core.ros.recording import Recording
+from fibi_core.signals import Frame
+from fibi_msgs.srv import SetMode
+
+_GAINS = [f"{loop}.{term}" for loop in ("forward", "turn", "height") for term in ("kp", "ki", "kd")]
+_TRIES, _TRY_S, _POLL_S = 4, 0.7, 0.005
+
+
+class Link:
+    """A `Blimp`."""
+
+    def __init__(
+        self, node: FibiNode[Any], bags: Path, in_force: str, on_saliency: Callable[[Frame], None]
+    ) -> None:
+        self._node, self._bags, self._in_force, self._on_saliency = (
+            node,
+            bags,
+            in_force,
+            on_saliency,
+        )
+        self.steer = node.publisher(topics.CMD_VEL_STAMPED)
+        self._set_mode = node.create_client(SetMode, topics.SET_MODE)
+        self._estop = node.create_client(SetBool, topics.ESTOP)
+        self._get = node.create_client(GetParameters, "controller/get_parameters")
+        self._set = node.create_client(SetParameters, "controller/set_parameters")
+        self._stop_watching: Callable[[], None] | None = None
+        self._recording: tuple[Recording, threading.Event, asyncio.Future[None]] | None = None
+
+    @property
+    def recording_to(self) -> str:
+        going = self._recording and not self._recording[2].done()
+        return str(self._recording[0].folder) if self._recording and going else ""
+
+    def watch_saliency(self, wanted: bool) -> None:
+        """It is worked out only while it has a subscriber."""
+        if wanted and not self._stop_watching:
+            self._stop_watching = self._node.subscribe(topics.SALIENCY, self._on_saliency)
+        elif self._stop_watching and not wanted:
+            self._stop_watching()
+            self._stop_watching = None
+
+    async def set_mode(self, mode: str) -> None:
+        response = await _call(self._set_mode, mode=mode)
+        if not response.accepted:
+            raise FibiError(f"Refused. {response.reason}")
+
+    async def set_estop(self, stopped: bool) -> str:
+        return str((await _call(self._estop, data=stopped)).message)
+
+    async def gains(self) -> dict[str, float]:
+        values = (await _call(self._get, names=_GAINS)).values
+        return dict(zip(_GAINS, map(parameter_value_to_python, values), strict=False))
+
+    async def set_gain(self, name: str, value: float) -> None:
+        parameter = Parameter(name, value=value).to_parameter_msg()
+        (result,) = (await _call(self._set, parameters=[parameter])).results
+        if not result.successful:
+            raise FibiError(result.reason)
+
+    async def record(self, wanted: bool) -> str:
+        if wanted and not self.recording_to:
+            folder = self._bags / time.strftime("flight_%Y%m%d_%H%M%S")
+            recording, ended = Recording(self._node, folder, self._in_force), threading.Event()
+            writing = asyncio.get_running_loop().run_in_executor(None, recording.write, ended)
+            self._recording = recording, ended, writing
+        if wanted:
+            return f"Recording to {self.recording_to}."
+        if not self._recording:
+            return "It was not recording."
+        (recording, ended, writing), self._recording = self._recording, None
+        ended.set()
+        await asyncio.shield(writing)
+        return f"The recording is in {recording.folder}."
+
+
+async def _call(client: Any, **fields: Any) -> Any:
+    """Asks again until answered: DDS can lose a reply to a client that it has only just met."""
+    futures: list[Any] = []
+    try:
+        for _ in range(_TRIES):
+            if client.service_is_ready():
+                futures.append(client.call_async(client.srv_type.Request(**fields)))
+            for _ in range(round(_TRY_S / _POLL_S)):
+                if done := next((future for future in futures if future.done()), None):
+                    return done.result()
+                await asyncio.sleep(_POLL_S)
+    finally:
+        for future in futures:
+            client.remove_pending_request(future)
+    raise FibiError("The blimp does not answer, so it may not have heard.")

@@ -1,0 +1,1 @@
+"""Thin ROS adapters. Each module is also an executable."""

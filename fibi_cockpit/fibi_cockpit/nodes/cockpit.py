@@ -1,0 +1,127 @@
+"""The page and the voice: nearly every topic in; `cmd_vel_stamped` and service calls out."""
+
+from __future__ import annotations
+
+import asyncio
+import socket
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+from fibi_cockpit.link import Link
+from fibi_cockpit.photos import Photos
+from fibi_cockpit.telemetry import Telemetry
+from fibi_cockpit.web.address import EVERYWHERE, LOOPBACK, invitation, listen
+from fibi_cockpit.web.guard import Guard
+from fibi_cockpit.web.server import Server
+from fibi_core.ros import topics
+from fibi_core.ros.node import FibiNode
+from fibi_core.settings import within
+from fibi_core.signals import Frame
+
+_SHOWN: dict[str, topics.Topic[Any]] = {
+    "flight": topics.FLIGHT_STATE,
+    "state": topics.ODOM,
+    "setpoint": topics.SETPOINT,
+    "collision": topics.COLLISION,
+    "optics": topics.CAMERA_INFO,
+    "battery": topics.BATTERY,
+    "front sonar": topics.SONAR_FRONT,
+    "down sonar": topics.SONAR_DOWN,
+    "score": topics.SCORE,
+    "plan": topics.PLAN,
+}
+_CLOSING_S = 0.2
+
+
+@dataclass(frozen=True)
+class AlexaSettings:
+    skill_id: str
+    port: int = within(0, 65535)
+
+
+@dataclass(frozen=True)
+class CockpitSettings:
+    alexa: AlexaSettings
+    next_free: bool
+    open: bool
+    photos: str
+    bags: str
+    settings_in_force: str
+    port: int = within(0, 65535)
+
+
+class CockpitNode(FibiNode[CockpitSettings]):
+    """The server has a thread of its own. Callbacks only hand it the newest values."""
+
+    name, schema = "cockpit", CockpitSettings
+
+    def build(self, settings: CockpitSettings) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._telemetry, guard = Telemetry(), Guard(settings.open)
+        bags, photos = (Path(each).expanduser() for each in (settings.bags, settings.photos))
+        self._link = Link(self, bags, settings.settings_in_force, self._on_saliency)
+        self._server = Server(self._link, self._telemetry, Photos(photos), guard)
+        address = EVERYWHERE if settings.open else LOOPBACK
+        page = listen(address, settings.port, settings.next_free, "Give another --port.")
+        sites, words = [(self._server.app, page)], invitation(page.getsockname()[1], guard.token)
+        if skill_id := settings.alexa.skill_id.strip():
+            from fibi_cockpit.voice.alexa import Endpoint
+
+            skill = listen(LOOPBACK, settings.alexa.port, False, "Set another alexa.port.")
+            sites.append((Endpoint(skill_id, self._server.assistant, self._warn).app, skill))
+            words += f"\nAlexa endpoint: http://{LOOPBACK}:{skill.getsockname()[1]}/"
+        for key, topic in _SHOWN.items():
+            self.subscribe(topic, partial(self._telemetry.hear, key))
+        self.subscribe(topics.CAMERA, self._on_frame)
+        self.subscribe(topics.GROUND_TRUTH, self._telemetry.on_truth)
+        self.subscribe(topics.DIAGNOSTICS, self._telemetry.on_health)
+        self.host.in_background(lambda: asyncio.run(self._serve(sites)), patient=True)
+        print(words, file=sys.stderr, flush=True)  # Not the log, which would publish the token.
+
+    def figures(self) -> dict[str, float]:
+        return {"viewers": len(self._server.viewers)}
+
+    def _warn(self, text: str) -> None:
+        self.get_logger().warning(text, throttle_duration_sec=5.0)
+
+    def _on_frame(self, frame: Frame) -> None:
+        self._telemetry.hear("camera", frame)
+        self._hand_over(self._server.on_frame, frame.jpeg, time.monotonic())
+
+    def _on_saliency(self, frame: Frame) -> None:
+        self._hand_over(self._server.on_saliency, frame.jpeg)
+
+    def _hand_over(self, handler: Callable[..., None], *values: Any) -> None:
+        if self._loop and self._server.viewers:
+            self._loop.call_soon_threadsafe(handler, *values)
+
+    async def _serve(self, sites: list[tuple[web.Application, socket.socket]]) -> None:
+        runners = [
+            web.AppRunner(app, access_log=None, shutdown_timeout=_CLOSING_S) for app, _ in sites
+        ]
+        self._loop, reporting = (
+            asyncio.get_running_loop(),
+            asyncio.create_task(self._server.report()),
+        )
+        try:
+            for runner, (_, listener) in zip(runners, sites, strict=True):
+                await runner.setup()
+                await web.SockSite(runner, listener).start()
+            await asyncio.to_thread(self.host.stopped.wait)
+        finally:
+            with self.host.turn:
+                self._loop = None
+            reporting.cancel()
+            for runner in runners:
+                await runner.cleanup()
+            await self._link.record(False)
+
+
+main = CockpitNode.main

@@ -1,0 +1,101 @@
+// Keyboard, touch and gamepad, as three sticks from -1 to 1: forward, climb and turn.
+
+import { send } from "./socket.js";
+
+const EVERY_MS = 100;
+const DEAD_ZONE = 0.15;
+const KEYS = {
+  ArrowUp: [0, 1], KeyW: [0, 1], ArrowDown: [0, -1], KeyS: [0, -1],
+  KeyR: [1, 1], KeyF: [1, -1],
+  ArrowLeft: [2, 1], KeyA: [2, 1], ArrowRight: [2, -1], KeyD: [2, -1],
+};
+
+const held = new Set();
+const pads = [];
+const touched = [0, 0, 0];
+let newsAt = null;
+let driving = false;
+let gamepadTrusted = false;
+
+// The node's clock at the last news. It comes back with each command, so that a late one is dropped.
+export function setClock(at) {
+  newsAt = at;
+}
+
+// After this, only a new press moves the blimp.
+export function letGo() {
+  held.clear();
+  pads.forEach((release) => release());
+  gamepadTrusted = false;
+  steer();
+}
+
+export function listen(stick, lever, emergencyStop) {
+  addEventListener("keydown", (event) => {
+    if (event.target instanceof HTMLInputElement || event.ctrlKey || event.altKey) return;
+    if (event.metaKey) return letGo(); // While it is down, macOS reports no key's release.
+    if (event.code === "Space") emergencyStop();
+    else if (!(event.code in KEYS)) return;
+    else if (!event.repeat) held.add(event.code) && steer();
+    event.preventDefault();
+  });
+  addEventListener("keyup", (event) => held.delete(event.code) && steer());
+  for (const name of ["blur", "pagehide", "contextmenu"]) addEventListener(name, letGo);
+  document.addEventListener("visibilitychange", letGo);
+  pad(stick, true, (x, y) => { touched[0] = -y; touched[2] = -x; });
+  pad(lever, false, (_, y) => { touched[1] = -y; });
+  setInterval(() => {
+    if (gamepad()?.buttons[1]?.pressed) emergencyStop();
+    steer();
+  }, EVERY_MS);
+}
+
+function steer() {
+  const sticks = gamepadSticks().map((value, axis) => value + touched[axis]);
+  for (const code of held) sticks[KEYS[code][0]] += KEYS[code][1];
+  const wanted = sticks.some(Boolean) && newsAt !== null;
+  if (wanted) send("drive", newsAt, sticks);
+  else if (driving) send("release");
+  driving = wanted;
+}
+
+function gamepad() {
+  return [...navigator.getGamepads?.() ?? []].find((each) => each?.mapping === "standard");
+}
+
+// A stick counts only once it has been seen at rest, so a pad lying on its face flies nothing.
+function gamepadSticks() {
+  const axes = gamepad()?.axes ?? [];
+  const sticks = [1, 3, 0].map((axis) => Math.abs(axes[axis]) > DEAD_ZONE ? -axes[axis] : 0);
+  gamepadTrusted = axes.length > 0 && (gamepadTrusted || !sticks.some(Boolean));
+  return gamepadTrusted && document.hasFocus() ? sticks : [0, 0, 0];
+}
+
+function pad(element, sideways, set) {
+  const knob = element.querySelector("i");
+  let finger = null;
+  const place = (x, y) => {
+    set(...[x, y].map((value) => Math.abs(value) > DEAD_ZONE ? value : 0));
+    knob.style.translate = `${x * 90}% ${y * 90}%`;
+  };
+  const release = () => {
+    finger = null;
+    place(0, 0);
+  };
+  element.onpointermove = (event) => {
+    if (event.pointerId !== finger) return;
+    const box = element.getBoundingClientRect();
+    const share = (offset) => Math.max(-1, Math.min(1, offset / (0.35 * box.height)));
+    const x = share(event.clientX - box.left - box.width / 2);
+    place(sideways ? x : 0, share(event.clientY - box.top - box.height / 2));
+  };
+  element.onpointerdown = (event) => {
+    element.setPointerCapture(finger = event.pointerId);
+    element.onpointermove(event);
+  };
+  element.onlostpointercapture = () => {
+    release();
+    steer();
+  };
+  pads.push(release);
+}

@@ -1,0 +1,123 @@
+"""The latest word on each topic, and what the page is told of it."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from collections import deque
+from typing import Any
+
+from fibi_core.signals import (
+    Charge,
+    FlightState,
+    Frame,
+    Health,
+    Optics,
+    Plan,
+    Prediction,
+    RangeSample,
+    Setpoint,
+    State,
+    Tally,
+)
+
+FRESH_S = 2.0
+
+_HEALTH_LASTS_S = 4.0
+_PATH_STEP_M, _PATH_POINTS = 0.1, 5000
+_MAX_NODES = 64
+_USUAL_FOV_RAD = math.radians(62.0)
+
+
+class Telemetry:
+    """ROS's threads write, and the server's thread reads. Each write is one assignment."""
+
+    def __init__(self) -> None:
+        self._heard: dict[str, tuple[float, Any]] = {}
+        self._health: dict[str, tuple[float, str]] = {}
+        self.path: deque[tuple[float, float]] = deque(maxlen=_PATH_POINTS)
+
+    def hear(self, key: str, value: Any) -> None:
+        self._heard[key] = time.monotonic(), value
+
+    def on_health(self, health: Health) -> None:
+        if health.name in self._health or len(self._health) < _MAX_NODES:
+            self._health[health.name] = time.monotonic(), health.fault
+
+    def on_truth(self, truth: State) -> None:
+        self.hear("truth", truth)
+        point = round(truth.position[0], 2), round(truth.position[1], 2)
+        if not self.path or math.dist(point, self.path[-1]) > _PATH_STEP_M:
+            self.path.append(point)
+
+    def age_s(self, key: str) -> float:
+        return time.monotonic() - self._heard.get(key, (-math.inf,))[0]
+
+    def _fresh(self, key: str, lasts_s: float = FRESH_S) -> Any:
+        """An old value shown as if it were current would mislead, so there is none."""
+        return self._heard[key][1] if self.age_s(key) < lasts_s else None
+
+    @property
+    def flight(self) -> FlightState | None:
+        return self._fresh("flight")
+
+    @property
+    def state(self) -> State | None:
+        state = self._fresh("state")
+        return state if state and state.finite else None
+
+    @property
+    def setpoint(self) -> Setpoint | None:
+        return self._fresh("setpoint")
+
+    @property
+    def frame(self) -> Frame | None:
+        return self._fresh("camera")
+
+    @property
+    def charge(self) -> Charge | None:
+        return self._fresh("battery", 3 * FRESH_S)
+
+    @property
+    def plan(self) -> Plan | None:
+        return self._fresh("plan", math.inf)
+
+    def summary(self) -> dict[str, Any]:
+        flight, state, setpoint, charge = self.flight, self.state, self.setpoint, self.charge
+        prediction: Prediction | None = self._fresh("collision")
+        optics: Optics | None = self._fresh("optics", math.inf)
+        front: RangeSample | None = self._fresh("front sonar")
+        truth: State | None = self._fresh("truth")
+        tally: Tally | None = self._fresh("score")
+        edge = math.tan(((optics and optics.fov_rad) or _USUAL_FOV_RAD) / 2)
+        bars = zip(*prediction[1:], strict=True) if prediction and prediction.sound else ()
+        armed = setpoint if setpoint and setpoint.armed else None
+        return {
+            "flight": flight and flight._asdict(),
+            "achieved": state and [state.velocity[0], state.rates[2], state.position[2]],
+            "commanded": armed and [armed.forward_mps, armed.turn_radps, armed.height_m],
+            "battery_v": charge and charge.voltage_v,
+            "ahead_m": front and front.range_m,
+            "bars": [(0.5 - math.tan(angle) / edge / 2, *rest) for angle, *rest in bars],
+            "truth": truth and [*truth.position[:2], truth.yaw],
+            "score": tally and [tally.distance_m, tally.contacts, tally.coverage],
+            "health": self._faults(),
+        }
+
+    def _faults(self) -> dict[str, str]:
+        """By part. An empty text means that it is well."""
+        now, parts = time.monotonic(), {}
+        for name, (heard_at, fault) in sorted(self._health.copy().items()):
+            parts[name.rpartition("/")[2]] = (
+                fault if now - heard_at < _HEALTH_LASTS_S else "Silent."
+            )
+        for key in ("camera", "front sonar", "down sonar"):
+            if key in self._heard:
+                parts[key] = parts.get(key) or ("" if self._fresh(key) else "Silent.")
+        return parts
+
+
+def as_json(**fields: Any) -> str:
+    """A browser's JSON has no NaN or infinity, so those become null."""
+    return json.dumps(json.loads(json.dumps(fields), parse_constant=lambda _: None))

@@ -1,0 +1,1 @@
+"""One set of intents, for Alexa and for the command box."""

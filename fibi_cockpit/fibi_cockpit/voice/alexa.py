@@ -1,0 +1,93 @@
+"""The Alexa skill's endpoint. It has a port of its own, so that a tunnel to it exposes nothing else."""
+
+from __future__ import annotations
+
+import asyncio
+import html
+from collections import deque
+from collections.abc import Callable
+from datetime import datetime, timezone
+from typing import Any
+
+from aiohttp import web
+from ask_sdk_core.exceptions import SerializationException
+from ask_sdk_core.skill_builder import SkillBuilder
+from ask_sdk_model import RequestEnvelope
+
+from fibi_cockpit.voice import signatures
+from fibi_cockpit.voice.assistant import HELP, Assistant, Reply, Speaker
+from fibi_cockpit.voice.intents import Intent
+from fibi_cockpit.web.guard import Allowance
+from fibi_core.errors import FibiError
+
+MAX_REQUEST_BYTES, MAX_REQUESTS_A_SECOND = 128_000, 5
+
+_MAX_AGE_S = 150.0  # Amazon's rule.
+_PATIENCE_S = 6.0  # Alexa gives up after 8 s.
+
+
+class Endpoint:
+    def __init__(self, skill_id: str, assistant: Assistant, warn: Callable[[str], object]) -> None:
+        self._skill_id, self._assistant, self._warn = skill_id, assistant, warn
+        self._allowance = Allowance(MAX_REQUESTS_A_SECOND)
+        self._served: deque[str] = deque(maxlen=round(3 * _MAX_AGE_S * MAX_REQUESTS_A_SECOND))
+        self._session: tuple[str, Speaker] = "", Speaker()
+        builder = SkillBuilder()
+        builder.skill_id = skill_id
+        builder.request_handler(can_handle_func=lambda _: True)(self._respond)
+        self._skill = builder.create()
+        self.app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        self.app.router.add_post("/", self._serve)
+
+    async def _serve(self, request: web.Request) -> web.Response:
+        if not self._allowance.take():
+            raise web.HTTPTooManyRequests
+        body, header = await request.read(), request.headers.get
+        try:
+            signed = header("SignatureCertChainUrl", ""), header("Signature-256", ""), body
+            await asyncio.to_thread(signatures.verify, *signed)
+            envelope = self._opened(body)
+        except FibiError as error:
+            self._warn(f"Refused a request to the Alexa endpoint. {error}")
+            raise web.HTTPBadRequest from None
+        response = self._skill.invoke(envelope, await self._answer(envelope))
+        return web.json_response(self._skill.serializer.serialize(response))
+
+    def _opened(self, body: bytes) -> Any:
+        try:
+            envelope = self._skill.serializer.deserialize(body.decode(), RequestEnvelope)
+            age_s = (datetime.now(timezone.utc) - envelope.request.timestamp).total_seconds()
+            skill_id = envelope.context.system.application.application_id
+        except (SerializationException, AttributeError, TypeError, ValueError):
+            raise FibiError("It is not a skill's request.") from None
+        if abs(age_s) > _MAX_AGE_S:
+            raise FibiError(f"It is {age_s:.0f} s old. Check this machine's clock.")
+        if skill_id != self._skill_id:
+            raise FibiError("It is for another skill. Check the setting alexa.skill_id.")
+        if envelope.request.request_id in self._served:
+            raise FibiError("It repeats an earlier one.")
+        self._served.append(envelope.request.request_id)
+        return envelope
+
+    async def _answer(self, envelope: Any) -> Reply | None:
+        request, session = envelope.request, envelope.session and envelope.session.session_id
+        if not session or session != self._session[0]:
+            self._session = session, Speaker(_PATIENCE_S)
+        if request.object_type == "LaunchRequest":
+            return Reply(HELP, asks=True)
+        if request.object_type != "IntentRequest":
+            return None
+        slots = {name: slot.value for name, slot in (request.intent.slots or {}).items()}
+        return await self._assistant.answer(
+            Intent.heard(request.intent.name, slots), self._session[1]
+        )
+
+    @staticmethod
+    def _respond(handler_input: Any) -> Any:
+        builder, reply = handler_input.response_builder, handler_input.context
+        if reply:
+            speech = html.escape(reply.text, quote=False)  # It is read as SSML.
+            builder.speak(speech).set_should_end_session(not reply.asks)
+            if reply.asks:
+                builder.ask(speech)
+        return builder.response

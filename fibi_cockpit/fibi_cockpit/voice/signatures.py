@@ -1,0 +1,66 @@
+"""Checks that Amazon signed a request.
+
+The ASK SDK's own check rests on oscrypto, which fails to load with OpenSSL 3.0.10 and later.
+"""
+
+from __future__ import annotations
+
+import base64
+import functools
+import os
+import posixpath
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import certifi
+import requests
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.x509 import verification
+
+from fibi_core.errors import FibiError
+
+_HOST, _SIGNER = "s3.amazonaws.com", "echo-api.amazon.com"
+_TIMEOUT_S, _MAX_CHAIN_BYTES = 4.0, 64_000
+
+
+def verify(chain_url: str, signature: str, body: bytes) -> None:
+    """It blocks while it fetches a chain that it has not seen."""
+    try:
+        leaf, *others = _chain(_amazons(chain_url))
+        policy = verification.PolicyBuilder().store(_roots())
+        policy.build_server_verifier(x509.DNSName(_SIGNER)).verify(leaf, others)
+        if not isinstance(key := leaf.public_key(), rsa.RSAPublicKey):
+            raise ValueError("its key is not RSA")
+        key.verify(base64.b64decode(signature), body, padding.PKCS1v15(), hashes.SHA256())
+    except InvalidSignature:
+        raise FibiError("The signature does not match the request.") from None
+    except (ValueError, requests.RequestException, verification.VerificationError) as error:
+        raise FibiError(f"The certificate is not Amazon's: {error}") from None
+
+
+def _amazons(url: str) -> str:
+    """Anyone can keep files on that host, so the address is rebuilt from a path in Amazon's folder."""
+    parts = urlsplit(url)
+    path = posixpath.normpath(parts.path)
+    at_home = parts.scheme == "https" and parts.hostname == _HOST and parts.port in (None, 443)
+    if not (at_home and re.fullmatch(r"/echo\.api/[\w./-]+", path, re.ASCII)):
+        raise ValueError(f"it must come from https://{_HOST}/echo.api/")
+    return f"https://{_HOST}{path}"
+
+
+@functools.lru_cache(maxsize=8)
+def _chain(url: str) -> list[x509.Certificate]:
+    with requests.get(url, timeout=_TIMEOUT_S, allow_redirects=False, stream=True) as response:
+        response.raise_for_status()
+        return x509.load_pem_x509_certificates(next(response.iter_content(_MAX_CHAIN_BYTES), b""))
+
+
+@functools.cache
+def _roots() -> verification.Store:
+    """The same that `requests` trusts."""
+    bundle = Path(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
+    return verification.Store(x509.load_pem_x509_certificates(bundle.read_bytes()))

@@ -1,0 +1,81 @@
+"""One open page. Nothing queues for it: each feed sends its newest, once the last has been taken."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Coroutine
+from typing import Any
+
+from aiohttp import web
+
+from fibi_cockpit.voice.assistant import Speaker
+
+VIDEO, SALIENCY, NEWS, GALLERY, PLAN, REPLY = (
+    "video",
+    "saliency",
+    "news",
+    "gallery",
+    "plan",
+    "reply",
+)
+
+_SMOOTHING = 0.2
+
+
+class _Feed:
+    def __init__(self) -> None:
+        self.newest: tuple[float, bytes | str] = 0.0, ""
+        self.offered, self.taken = asyncio.Event(), asyncio.Event()
+        self.delay_s: float | None = None
+
+
+class Viewer(Speaker):
+    def __init__(self, socket: web.WebSocketResponse) -> None:
+        super().__init__()
+        self.wants_saliency = False
+        self._socket = socket
+        self._feeds = {name: _Feed() for name in (VIDEO, SALIENCY, NEWS, GALLERY, PLAN, REPLY)}
+        self._tasks: set[asyncio.Task[None]] = set()
+        for feed in self._feeds.values():
+            self.spawn(self._pump(feed))
+
+    @property
+    def busy(self) -> int:
+        """How many of its requests are under way."""
+        return len(self._tasks) - len(self._feeds)
+
+    @property
+    def video_delay_s(self) -> float | None:
+        """From a frame's arrival here until the page has said that it is drawn."""
+        return self._feeds[VIDEO].delay_s
+
+    def send(self, feed: str, content: bytes | str, arrived: float | None = None) -> None:
+        self._feeds[feed].newest = arrived or time.monotonic(), content
+        self._feeds[feed].offered.set()
+
+    def taken(self, feed: str) -> None:
+        self._feeds[feed].taken.set()
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _pump(self, feed: _Feed) -> None:
+        with contextlib.suppress(ConnectionError):
+            while await feed.offered.wait():
+                feed.offered.clear()
+                feed.taken.clear()
+                arrived, content = feed.newest
+                if isinstance(content, str):
+                    await self._socket.send_str(content)
+                else:
+                    await self._socket.send_bytes(content)
+                await feed.taken.wait()
+                took_s = time.monotonic() - arrived
+                feed.delay_s = took_s + (1 - _SMOOTHING) * ((feed.delay_s or took_s) - took_s)

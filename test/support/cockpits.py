@@ -1,0 +1,86 @@
+"""A simulated flight with its cockpit, and a client that speaks to it as the page does."""
+
+import asyncio
+import json
+import re
+import threading
+
+import aiohttp
+import yaml
+
+from support.programs import FIBI, wait_for
+
+
+def fly_with_cockpit(start, tmp_path, *options, **settings):
+    """Returns the program, with `url` and `photos` set."""
+    folders = {"photos": str(tmp_path / "photos"), "bags": str(tmp_path / "bags")}
+    file = tmp_path / "cockpit.yaml"
+    file.write_text(yaml.safe_dump({"cockpit": {"ros__parameters": folders | settings}}))
+    quick = "--seed", 803, "--port", 0, "--model", "tiny", "--settings", file
+    program = start(*FIBI, "sim", *quick, *options)
+    found = wait_for(
+        lambda: re.search(r"Cockpit: (http://127.0.0.1\S+)", program.output), "its address"
+    )
+    program.url, program.photos = found[1], tmp_path / "photos"
+    return program
+
+
+class Client:
+    """`heard` has each feed's messages. One that is `stalled` never says that it has taken any."""
+
+    def __init__(self, url, stalled=False, **options):
+        self.heard = {
+            feed: [] for feed in ("video", "saliency", "news", "gallery", "plan", "reply")
+        }
+        self._stalled, self._loop = stalled, asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._run(
+            self._connect(url.replace("/?", "/socket?") if "?" in url else f"{url}socket", options)
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._run(self._session.close())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _run(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(30)
+
+    async def _connect(self, url, options):
+        self._session = aiohttp.ClientSession()
+        try:
+            self.socket = await self._session.ws_connect(url, **options)
+        except aiohttp.ClientError:
+            await self._session.close()
+            raise
+        self._listening = asyncio.create_task(self._listen())
+
+    async def _listen(self):
+        async for message in self.socket:
+            if isinstance(message.data, bytes):
+                feed, content = (
+                    {b"v": "video", b"s": "saliency"}[message.data[:1]],
+                    message.data[1:],
+                )
+            else:
+                feed = (content := json.loads(message.data))["feed"]
+            self.heard[feed].append(content)
+            if not self._stalled:
+                await self.socket.send_json(["taken", feed])
+
+    def send(self, *request):
+        self._run(self.socket.send_json(request))
+
+    def next(self, feed, condition=lambda _: True, first=None):
+        first = len(self.heard[feed]) if first is None else first
+        return wait_for(lambda: next(filter(condition, self.heard[feed][first:]), None), feed)
+
+    def ask(self, *request):
+        first = len(self.heard["reply"])
+        self.send(*request)
+        return self.next("reply", lambda reply: "text" in reply, first)["text"]
+
+    def flying(self):
+        return self.next("news", lambda news: news["commanded"] and news["flight"])

@@ -1,0 +1,66 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.flights import flight_in, fly, give_true_eyes, hall_with, open_view
+
+from fibi_control.velocity import VelocityFilter
+from fibi_core.body import shipped_body
+from fibi_core.signals import Command, GroundVelocity, State
+from fibi_perception.drift import DriftMeter, DriftSettings
+
+POSTS = [(3 * math.cos(n / 3), 3 * math.sin(n / 3), 0.3, 0.3, 2.5) for n in range(19)]
+
+
+def velocity_error_mps(seeing):
+    """In a strong draught, through a turn that the flow must not take for a slide."""
+    draughty = {"camera_hz": 5.0, "draught_mps": 0.08, "seed": 801}
+    flight = flight_in(hall_with(*POSTS), simulator=draughty, predictor={"drift.enabled": seeing})
+    give_true_eyes(flight)
+    fly(flight, 6.0, Command(0.05))
+    errors = []
+    for _ in range(20):
+        truth = fly(flight, 0.5, Command(0.05, 0.0, 0.3))[-1]
+        errors.append(
+            math.dist(truth.velocity[:2], flight.pilot.state_at(truth.stamp).velocity[:2])
+        )
+    return np.mean(errors)
+
+
+def test_the_camera_shows_a_draught_that_cannot_be_felt():
+    assert velocity_error_mps(True) < 0.025 < 0.04 < velocity_error_mps(False)
+
+
+@pytest.mark.parametrize("size", [(120, 160), (480, 640), (9, 700), (300, 5)])
+def test_a_bare_wall_gives_no_measurement(size):
+    meter, rng = (
+        DriftMeter(DriftSettings(True, 0.4), shipped_body(), 1.08),
+        np.random.default_rng(0),
+    )
+    for step in range(30):
+        meter.on_state(State(step / 10, (0.0, 0.0, 1.2), 0.0, 0.0, 0.0, (0, 0, 0), (0, 0, 0)))
+        wall = rng.normal(120 + step, 2, (*size, 3)).astype(np.uint8)
+        assert meter.on_frame(wall, open_view(step / 10, 1.0)) is None
+
+
+def hovering(seconds, measure):
+    level, body = VelocityFilter(), shipped_body()
+    for step in range(round(seconds * 10)):
+        level.predict(body, 0j, step / 10, 0.1)
+        if step % 4 == 0:
+            level.correct(measure(step / 10 - 0.3))
+    return level
+
+
+def test_a_measurement_counts_only_along_the_axis_that_it_is_sure_of():
+    level = hovering(10, lambda stamp: GroundVelocity(stamp, 0.3, 0.04, (100.0, 0.0, 1e-4)))
+    assert level.velocity == pytest.approx(0.04j, abs=0.005)
+
+
+@given(st.floats(), st.floats(), st.tuples(st.floats(), st.floats(), st.floats()))
+def test_no_single_measurement_can_upset_the_estimate(x_mps, y_mps, covariance):
+    level = hovering(4, lambda stamp: GroundVelocity(stamp, 0.0, 0.0, (1e-4, 0.0, 1e-4)))
+    level.correct(GroundVelocity(3.8, x_mps, y_mps, covariance))
+    assert abs(level.velocity) < 0.06

@@ -1,0 +1,35 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fibi_cockpit.photos import Photos
+from fibi_core.errors import FibiError
+
+
+@given(st.lists(st.text(max_size=70) | st.text("./\\%2Fa ", max_size=6), max_size=4))
+def test_whatever_the_names_no_picture_is_lost_or_leaves_the_folder(names):
+    with tempfile.TemporaryDirectory() as root:
+        photos = Photos(Path(root, "photos"))
+        for number, name in enumerate(names):
+            taken = photos.take(bytes([number]))
+            try:
+                taken = photos.rename(taken, name)
+            except FibiError:
+                assert taken in photos.names()
+            assert photos.find(taken)[1].read_bytes() == bytes([number])
+        files = [path for path in Path(root).rglob("*") if path.is_file()]
+        assert sorted(path.read_bytes()[0] for path in files) == list(range(len(names)))
+        assert all(path.parent == photos.folder for path in files)
+
+
+def test_naming_keeps_the_order_and_a_spoken_name_matches_in_any_case(tmp_path):
+    photos = Photos(tmp_path)
+    first, second = photos.take(b"1"), photos.take(b"2")
+    photos.rename(first, "The  Cat")
+    assert photos.find(None)[0] == second
+    assert photos.find("the cat")[0] == "The Cat"
+    with pytest.raises(FibiError, match="already"):
+        photos.rename(second, "the cat")

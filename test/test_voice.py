@@ -1,0 +1,225 @@
+import base64
+import datetime
+import json
+import math
+import re
+import time
+import uuid
+
+import pytest
+import requests
+from hypothesis import given
+from hypothesis import strategies as st
+from support.cockpits import Client, fly_with_cockpit
+from support.internet import Identity, Internet
+from support.programs import wait_for
+
+from fibi_cockpit.voice import posting
+from fibi_cockpit.voice.alexa import MAX_REQUEST_BYTES
+from fibi_cockpit.voice.intents import MODEL_FILE, UNKNOWN, Intent
+from fibi_core.errors import FibiError
+
+SKILL = "amzn1.ask.skill.test"
+INTENTS = json.loads(MODEL_FILE.read_text())["interactionModel"]["languageModel"]["intents"]
+
+
+@pytest.fixture
+def internet(tmp_path, monkeypatch):
+    for name in posting.KEYS:
+        monkeypatch.setenv(name, f"test-{name}")
+    with Internet(tmp_path, monkeypatch) as stand_in:
+        yield stand_in
+
+
+class Echo:
+    """What Amazon sends for one speaker."""
+
+    def __init__(self, sim, signer):
+        self.url = wait_for(lambda: re.search(r"Alexa endpoint: (\S+)", sim.output))[1]
+        self.signer, self.session, self.asked = signer, "one", set()
+
+    def body(self, request, skill=SKILL, age_s=0):
+        then = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(seconds=age_s)
+        stamps = {"requestId": str(uuid.uuid4()), "timestamp": f"{then:%Y-%m-%dT%H:%M:%SZ}"}
+        application = {"application": {"applicationId": skill}}
+        session = {"new": False, "sessionId": self.session, **application}
+        envelope = {
+            "session": session,
+            "context": {"System": application},
+            "request": request | stamps,
+        }
+        return json.dumps({"version": "1.0", **envelope}).encode()
+
+    def send(self, body, signer=None, **changes):
+        signer = signer or self.signer
+        headers = {"SignatureCertChainUrl": signer.url, "Signature-256": signer.sign(body)}
+        time.sleep(0.1)  # Under the rate limit.
+        return requests.post(self.url, body, headers=headers | changes, timeout=20)
+
+    def say(self, intent, /, **slots):
+        self.asked.add(intent)
+        slots = {name: {"name": name, "value": value} for name, value in slots.items()}
+        answer = self.send(
+            self.body({"type": "IntentRequest", "intent": {"name": intent, "slots": slots}})
+        )
+        return re.fullmatch(
+            "<speak>(.*)</speak>", answer.json()["response"]["outputSpeech"]["ssml"]
+        )[1]
+
+
+@pytest.fixture
+def sim(start, tmp_path, domain, internet):
+    alexa = {"skill_id": SKILL, "port": 0}
+    return fly_with_cockpit(start, tmp_path, "--mode", "teleop", "--camera-only", alexa=alexa)
+
+
+@pytest.fixture
+def echo(sim, internet):
+    return Echo(sim, internet.signer("echo.api/good.pem"))
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "slots"),
+    [
+        (
+            "  Please go FORWARD 1,5 metres!",
+            "Move",
+            {"go": "go", "way": "forward", "amount": "1,5", "length": "m"},
+        ),
+        ("back 30cm", "Move", {"way": "back", "amount": "30", "length": "cm"}),
+        ("fly two feet up", "Move", {"go": "go", "way": "up", "amount": "2", "length": "ft"}),
+        ("turn round", "Turn", {"side": "around"}),
+        ("name it Stop the motors", "NamePicture", {"name": "Stop the motors"}),
+        ("stop.", "AMAZON.StopIntent", {}),
+        ("do not go forward", UNKNOWN, {}),
+        ("go forward -1 m", UNKNOWN, {}),
+    ],
+)
+def test_typed_commands(text, name, slots):
+    assert Intent.typed(text) == (name, slots)
+
+
+@given(st.text())
+def test_any_text_is_some_intent_of_the_model(text):
+    assert Intent.typed(text).name in {intent["name"] for intent in INTENTS}
+
+
+def test_signed_requests_exercise_every_intent(echo, sim, internet):
+    assert "no pictures" in echo.say("ShowPicture")
+    with Client(sim.url) as client:
+        client.flying()
+        assert echo.say("TakePicture") == "I took a picture."
+        assert echo.say("NamePicture", name="cat & <dog>") == "I named it cat &amp; &lt;dog&gt;."
+        assert "is in the cockpit" in echo.say("ShowPicture", name="CAT & <dog>")
+        client.next("gallery", lambda gallery: gallery["show"] == "cat & <dog>", first=0)
+
+        for between in ("AMAZON.NoIntent", "AMAZON.CancelIntent", "Status"):
+            assert "Shall I post" in echo.say("PostPicture")
+            echo.say(between)
+            assert "not waiting" in echo.say("AMAZON.YesIntent")
+        echo.say("PostPicture")
+        assert "not waiting" in client.ask("say", "yes")
+        assert not any(body for _, body, _ in internet.requests)
+        assert "I posted cat" in echo.say("AMAZON.YesIntent")
+        (_, upload, signed), (_, post, _) = internet.requests[-2:]
+        assert base64.b64decode(upload["media"]) == next(sim.photos.glob("cat*")).read_bytes()
+        assert post == {"text": "cat & <dog>", "media": {"media_ids": ["71"]}}
+        assert 'oauth_token="test-X_ACCESS_TOKEN"' in signed
+
+        assert "did not move" in echo.say("Move", way="forward", amount="50", length="meters")
+        assert "did not move" in echo.say("Move", way="forward", amount="?", length="meters")
+        assert "still going" in echo.say("Turn", side="left", amount="360")
+        assert "hover" in echo.say("AMAZON.StopIntent")
+        client.next("news", lambda news: abs(news["achieved"][1]) < 0.05)
+        assert "exploring" in echo.say("Explore")
+        assert "My mode is explore" in echo.say("Status")
+        assert "hover" in echo.say("Hover")
+        assert "landing" in echo.say("Land")
+        assert "motors are off" in echo.say("EmergencyStop")
+        client.next("news", lambda news: news["flight"]["mode"] == "idle")
+        assert "Refused" in echo.say("Explore")
+        assert "motors are off" in echo.say("Move", way="up")
+        assert "already off" in echo.say("AMAZON.StopIntent")
+    wait_for(lambda: "No cockpit" in echo.say("ShowPicture"))
+    for intent in ("Help", "Fallback", "NavigateHome"):
+        assert "You can say" in echo.say(f"AMAZON.{intent}Intent")
+    for kind in ("LaunchRequest", "SessionEndedRequest"):
+        assert echo.send(echo.body({"type": kind})).ok
+    assert echo.asked == {intent["name"] for intent in INTENTS}
+
+
+def test_forged_stale_and_foreign_requests_are_refused(echo, sim, internet):
+    request = {"type": "IntentRequest", "intent": {"name": "EmergencyStop"}}
+    body, harmless = echo.body(request), echo.body({"type": "LaunchRequest"})
+    assert echo.send(harmless).ok
+    elsewhere = internet.signer("bucket/good.pem")
+    urls = (
+        *(f"https://s3.amazonaws.com/echo.api/{up}/bucket/good.pem" for up in ("..", "%2e%2e")),
+        "https://s3.amazonaws.com.test/echo.api/good.pem",
+    )
+    refused = [
+        echo.send(harmless),
+        echo.send(body, **{"Signature-256": echo.signer.sign(harmless)}),
+        echo.send(body, **{"Signature-256": ""}),
+        echo.send(body, internet.signer("echo.api/other.pem", "other.test")),
+        echo.send(body, internet.signer("echo.api/old.pem", days=-1)),
+        echo.send(body, internet.signer("echo.api/own.pem", issuer=Identity("authority.test"))),
+        *(echo.send(body, elsewhere, SignatureCertChainUrl=url) for url in (elsewhere.url, *urls)),
+        *(echo.send(echo.body(request, age_s=age_s)) for age_s in (200, -200)),
+        echo.send(echo.body(request, skill="amzn1.ask.skill.other")),
+        *(echo.send(junk) for junk in (b"{}", b"[", b"\xff")),
+    ]
+    assert [answer.status_code for answer in refused] == [400] * len(refused)
+    assert echo.send(b" " * (MAX_REQUEST_BYTES + 1)).status_code == 413
+    assert all(path.startswith("/echo.api/") for path, _, _ in internet.requests)
+    assert requests.get(f"{echo.url}socket", timeout=10).status_code == 404
+    with Client(sim.url) as client:
+        assert client.flying()["flight"]["mode"] == "teleop"
+
+
+def test_a_move_goes_as_far_as_the_reply_says(start, tmp_path, domain):
+    sim = fly_with_cockpit(start, tmp_path, "--mode", "teleop", "--camera-only")
+    with Client(sim.url) as client:
+        before = client.flying()
+        said = float(
+            re.fullmatch(r"I turned right (\d+) degrees.", client.ask("say", "turn right 60"))[1]
+        )
+        turned = math.remainder(before["truth"][2] - client.next("news")["truth"][2], math.tau)
+        assert math.degrees(turned) == pytest.approx(said, abs=4) == pytest.approx(60, abs=8)
+        assert client.ask("say", "go down 30 cm") == "I went down 0.3 metres."
+        assert re.match(
+            r"I went forward 0.[456] metres.$", client.ask("say", "forward half a metre")
+        )
+        assert "stopped because I could get no further" in client.ask("say", "up 1 m")
+        with Client(sim.url) as other:
+            other.send("say", "turn left 360")
+            client.next("news", lambda news: news["commanded"][1] > 0.5)
+        closed = client.next("news")
+        assert client.next("news", lambda news: news["commanded"][1] == 0)["at"] < closed["at"] + 5
+
+
+@pytest.mark.parametrize(
+    ("path", "answer", "words"),
+    [
+        ("/2/tweets", (429, {}, {"x-rate-limit-reset": 2**32}), r"rate limit .* in \d+ minutes"),
+        ("/2/media/upload", (429, {}, {}), "rate limit"),
+        ("/2/media/upload", (401, {}, {}), "refused my keys"),
+        ("/2/tweets", (403, {"detail": "Duplicate content."}, {}), "nothing was posted: Duplicate"),
+        ("/2/media/upload", (503, {}, {}), "Nothing was posted"),
+        ("/2/media/upload", (200, {}, {}), "Nothing was posted"),
+        ("/2/tweets", (200, {"errors": [{}]}, {}), "did not confirm"),
+        ("/2/tweets", (None, {}, {}), "Look on X before"),
+    ],
+)
+def test_a_failed_post_is_reported_and_never_repeated(internet, path, answer, words):
+    internet.answers[path] = answer
+    with pytest.raises(FibiError, match=words):
+        posting.post(b"jpeg", "text")
+    assert [each for each, _, _ in internet.requests].count(path) == 1
+
+
+def test_a_missing_key_is_named(internet, monkeypatch):
+    monkeypatch.delenv("X_API_SECRET")
+    with pytest.raises(FibiError, match="X_API_SECRET must be set"):
+        posting.post(b"jpeg", "text")
+    assert not internet.requests
