@@ -31,7 +31,7 @@ for width in (160, 320):
         os.getppid()
         if step == 2:
             print(f"JPEG to prediction, {width} wide", flush=True)
-        velocity = drift.on_frame(image, prediction)
+        sighting = drift.on_frame(image, prediction)
         os.getppid()
-    assert velocity
+    assert sighting
     print(f"optical flow, {width} wide, {drift.features} features", flush=True)

@@ -11,6 +11,7 @@
   <exec_depend>fibi_core</exec_depend>
   <exec_depend>fibi_msgs</exec_depend>
   <exec_depend>fibi_perception</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

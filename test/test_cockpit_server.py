@@ -45,6 +45,9 @@ def test_by_default_only_its_own_page_on_loopback_gets_in(start, tmp_path, domai
             wait_for(lambda: client.socket.closed, "it to hang up")
     with Client(sim.url) as client:
         assert client.flying()["flight"]["mode"] == "explore"
+        with Client(sim.url) as hasty:
+            hasty.send("estop", True)
+        client.next("news", lambda news: news["flight"]["failsafe"] == "estop")
     assert any(status_of(sim.url) == 429 for _ in range(2000))
     assert sim.ctrl_c() == 0
     assert "Traceback" not in sim.output

@@ -51,6 +51,7 @@ class Helm:
     def __init__(self, blimp: Blimp, telemetry: Telemetry) -> None:
         self._blimp, self._telemetry = blimp, telemetry
         self._driver: object = None
+        self._driven_at = -math.inf
         self._timer: asyncio.TimerHandle | None = None
         self._move: Move | None = None
         self._tasks: set[asyncio.Task[None]] = set()
@@ -58,7 +59,7 @@ class Helm:
     def drive(self, driver: object, sticks: tuple[float, float, float]) -> None:
         """Each stick is from -1 to 1. Unless it is sent again soon, the blimp brakes."""
         self.let_go("someone took the controls")
-        self._driver = driver
+        self._driver, self._driven_at = driver, time.monotonic()
         shares = (clamp(stick, 1.0) * full for stick, full in zip(sticks, FULL_STICK, strict=False))
         self._blimp.steer(Command(*shares))
         self._timer = asyncio.get_running_loop().call_later(DEAD_MAN_S, self.release, driver)
@@ -67,7 +68,8 @@ class Helm:
         """Brake, if `driver` was moving it. A command in any other mode would take over from that."""
         if driver and driver is self._driver:
             self.let_go("it was called off")
-            if self._mode in (Mode.TELEOP, None):
+            just_took_over = time.monotonic() - self._driven_at < 2 * _BEAT_S
+            if self._mode in (Mode.TELEOP, None) or just_took_over:
                 self._blimp.steer(Command())
 
     def let_go(self, why: str) -> None:
@@ -87,6 +89,8 @@ class Helm:
         return await self._blimp.set_estop(stopped)
 
     async def start(self, driver: object, axis: Axis, amount: float) -> Move:
+        if self._mode is None:
+            raise FibiError("I cannot hear the blimp, so I did not move.")
         if self._mode is Mode.IDLE:
             raise FibiError("My motors are off. Choose teleop or explore first.")
         await self.set_mode(Mode.TELEOP.value)

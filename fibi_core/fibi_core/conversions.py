@@ -7,7 +7,9 @@ or a numpy scalar in a float field as garbage, silently.
 from __future__ import annotations
 
 import array
+import itertools
 import math
+import struct
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,6 +25,7 @@ from fibi_core.signals import (
     Frame,
     GroundVelocity,
     ImuSample,
+    Landmarks,
     Mode,
     Optics,
     Plan,
@@ -37,7 +40,11 @@ from fibi_core.signals import (
 
 Message = Any
 
+XYZ = ("x", 0, 7), ("y", 4, 7), ("z", 8, 7)
+"""A cloud's fields: name, offset, and float32."""
+
 _UNMEASURED = 1e6  # As a variance.
+_MAX_LANDMARKS = 1000
 
 
 def seconds(time: Message) -> float:
@@ -165,6 +172,23 @@ def pack_ground_velocity(message: Message, seen: GroundVelocity) -> None:
 def unpack_ground_velocity(message: Message) -> GroundVelocity:
     linear, (xx, xy, yy) = message.twist.twist.linear, message.twist.covariance[[0, 1, 7]].tolist()
     return GroundVelocity(seconds(message.header.stamp), linear.x, linear.y, (xx, xy, yy))
+
+
+def pack_landmarks(message: Message, landmarks: Landmarks) -> None:
+    """The fields are the caller's to name."""
+    values = array.array("f", itertools.chain.from_iterable(landmarks.points))
+    message.height, message.width, message.is_dense = 1, len(landmarks.points), True
+    message.point_step, message.row_step = 12, 12 * message.width
+    message.data = array.array("B", values.tobytes())
+
+
+def unpack_landmarks(message: Message) -> Landmarks:
+    """x, y and z come first in nearly every cloud. Any other kind reads as empty."""
+    layout = [(field.name, field.offset, field.datatype) for field in message.fields[:3]]
+    data, step = bytes(message.data), message.point_step
+    starts = range(0, len(data) - 11, step) if layout == list(XYZ) and step else ()
+    points = (struct.unpack_from("<3f", data, start) for start in starts[:_MAX_LANDMARKS])
+    return Landmarks(seconds(message.header.stamp), tuple(points))
 
 
 def pack_bump(message: Message, bump: Bump) -> None:

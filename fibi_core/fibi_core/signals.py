@@ -126,6 +126,13 @@ class GroundVelocity(NamedTuple):
     """xx, xy and yy."""
 
 
+class Landmarks(NamedTuple):
+    """Points on surfaces, in `odom`, placed by their parallax."""
+
+    stamp: float
+    points: tuple[Vector, ...]
+
+
 class Bump(NamedTuple):
     """The change of level velocity, in `odom`, that a felt contact caused."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,15 +14,16 @@ from fibi_core.body import shipped_body
 from fibi_core.errors import FibiError
 from fibi_core.images import Image, decode
 from fibi_learning.augment import augment
-from fibi_learning.recipe import SIM, WILD, Recipe
+from fibi_learning.recipe import HAZARDS, SIM, WILD, Recipe
 from fibi_learning.recordings import read_recordings
 from fibi_learning.samples import Array, Origin, Sample
-from fibi_learning.sim_views import TRAINING_SEEDS, views
+from fibi_learning.sim_views import TRAINING_SEEDS, has_mirror, views
 from fibi_learning.wild_views import Props, read_people, wild_views
 from fibi_perception.model import Manifest
 from fibi_sim.proximity import Hull
 
-_SYNTHETIC_SHARES = {SIM: 0.6, WILD: 0.4}
+_SYNTHETIC = {SIM: (0.6, Origin.HOME), HAZARDS: (0.4, Origin.HOME), WILD: (0.45, Origin.WILD)}
+"""Each one's weight among the simulated frames of a batch."""
 _VIEWS_A_WORLD = 50
 _MAX_PHOTOS, _TEACHER_EXAMPLES = 1500, 800
 _UNSEEN_SEEDS = range(980, 1000)
@@ -54,6 +56,12 @@ class Dataset:
             )
         if SIM in recipe.data:
             self.sources[SIM] = self._homes(TRAINING_SEEDS, recipe.sim_views)
+        if HAZARDS in recipe.data:
+            count = math.ceil(recipe.sim_views / 3)
+            seeds = itertools.islice(
+                filter(has_mirror, TRAINING_SEEDS), count // _VIEWS_A_WORLD + 1
+            )
+            self.sources[HAZARDS] = self._homes(list(seeds), count, hazards=True)
         # Unasked, simulated views would drown out the user's own.
         if SIM in recipe.validate or (hold and not validation and len(self.sources) > len(real)):
             validation += self._homes(_UNSEEN_SEEDS, min(recipe.sim_views, 1000))
@@ -64,7 +72,7 @@ class Dataset:
             self._teach(real)
         # By the square root, so that a small set is neither drowned nor learned by heart.
         shares = np.sqrt([len(self.sources[name]) for name in real])
-        made_up = np.array([_SYNTHETIC_SHARES[name] for name in self.sources if name not in real])
+        made_up = np.array([_SYNTHETIC[name][0] for name in self.sources if name not in real])
         shares = np.append(
             recipe.real_share * shares / shares.sum(),
             (1 - recipe.real_share) * made_up / made_up.sum(),
@@ -77,7 +85,7 @@ class Dataset:
         sources, lessons = list(self.sources.items()), []
         for source in rng.choice(len(sources), size, p=self._shares):
             name, samples = sources[source]
-            origin = Origin(name) if name in _SYNTHETIC_SHARES else Origin.REAL
+            origin = _SYNTHETIC[name][1] if name in _SYNTHETIC else Origin.REAL
             lessons.append(
                 augment(samples[rng.integers(len(samples))], self._manifest, rng, origin)
             )
@@ -90,7 +98,7 @@ class Dataset:
         for name in (name for name in recipe.validate if name != SIM):
             validation += [s for each in self._read(name, False).values() for s in each]
             self.held_out[name] = "all of it"
-        for name in (name for name in recipe.data if name not in _SYNTHETIC_SHARES):
+        for name in (name for name in recipe.data if name not in _SYNTHETIC):
             if any(Path(name).resolve() == Path(other).resolve() for other in recipe.validate):
                 raise FibiError(f"{name}: given both to train on and to --validate. Choose one.")
             if Path(name, "mask").is_dir() and not Path(name, "depth").is_dir():
@@ -130,12 +138,12 @@ class Dataset:
         for name in real:
             self.sources[name] = [next(taught) for _ in self.sources[name]]
 
-    def _homes(self, seeds: Sequence[int], total: int) -> list[Sample]:
+    def _homes(self, seeds: Sequence[int], total: int, hazards: bool = False) -> list[Sample]:
         hull = Hull.of(shipped_body())
 
         def of_home(number: int, count: int) -> list[Sample]:
             coat, index = divmod(number, len(seeds))
-            return views(seeds[index], count, self._manifest, hull, coat=coat)
+            return views(seeds[index], count, self._manifest, hull, coat=coat, hazards=hazards)
 
         return self._render(total, of_home)
 

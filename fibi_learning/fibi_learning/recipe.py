@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fibi_perception.model import Manifest, find_model
 
-SIM, WILD = "sim", "wild"
+SIM, HAZARDS, WILD = "sim", "hazards", "wild"
 TINY = "tiny"
 IMAGENET, SCRATCH = "imagenet", "scratch"
 
@@ -29,7 +29,7 @@ class Recipe:
     keep_float: bool = False
     minutes: float = 10.0
     sim_views: int = 20_000
-    """Of `SIM`, and half as many of `WILD`."""
+    """Of `SIM`, half as many of `WILD`, and a third as many of `HAZARDS`."""
     real_share: float = 0.6
     """Of each batch, when there are both real and simulated frames."""
     heads: int = 9

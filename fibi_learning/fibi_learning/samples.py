@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,9 +20,9 @@ _SURELY_MISSES_M = PROBE_M + 0.8
 class Origin(Enum):
     """Says how much a source's frames need varying."""
 
-    HOME = "sim"
-    WILD = "wild"
-    REAL = "real"
+    HOME = auto()
+    WILD = auto()
+    REAL = auto()
 
 
 class Sample(NamedTuple):

@@ -17,6 +17,7 @@ from fibi_perception.model import Manifest
 from fibi_sim.camera import Camera
 from fibi_sim.homes import home
 from fibi_sim.proximity import Hull, Oracle, clear
+from fibi_sim.raycast import cast_rays
 from fibi_sim.renderer import Renderer
 from fibi_sim.world import Kind, World
 
@@ -27,15 +28,21 @@ _VIEWS_A_CAMERA = 25
 
 
 def views(
-    seed: int, count: int, manifest: Manifest, hull: Hull, look: str = "standard", coat: int = 0
+    seed: int,
+    count: int,
+    manifest: Manifest,
+    hull: Hull,
+    look: str = "standard",
+    coat: int = 0,
+    hazards: bool = False,
 ) -> list[Sample]:
     """Each `coat` after the first paints the home anew, so that no network learns it by heart."""
     world, rng = home(seed, look), np.random.default_rng((seed, coat))
     materials = tuple(m._replace(seed=m.seed + coat) for m in world.materials)
     world = dataclasses.replace(world, materials=materials)
     renderer, oracle = Renderer(world), Oracle(world.solids, hull, manifest.headings_rad)
-    samples = []
-    for index, (position, yaw) in zip(range(count), _poses(world, hull, rng), strict=False):
+    samples, poses = [], (_hazards if hazards else _poses)(world, hull, rng)
+    for index, (position, yaw) in zip(range(count), poses, strict=False):
         if index % _VIEWS_A_CAMERA == 0:
             camera = Camera(rng, fov_rad=manifest.fov_rad * rng.uniform(0.97, 1.03))
         attitude = rotation(rng.normal(0.0, 0.025), rng.normal(0.0, 0.035), yaw)
@@ -68,3 +75,34 @@ def _poses(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, f
         inside = x0 < x < x1 and y0 < y < y1
         if inside and clear(world.solids, hull, np.array([(x, y, z)]), -0.03)[0]:
             yield (x, y, z), yaw
+
+
+def has_mirror(seed: int) -> bool:
+    return bool((home(seed).solids["kind"] == Kind.MIRROR).any())
+
+
+def _hazards(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, float]]:
+    """Facing what causes most contacts: mirrors, the doorways that they mimic, and slender things.
+
+    From nearer than 0.9 m, a mirror fills the view and cannot be told from a room.
+    """
+    solids, (x0, y0, x1, y1) = world.solids, world.bounds
+    in_the_way = (abs(solids["z"] - 1.45) < solids["half_z"]) & (solids["half_x"] < 0.25)
+    mirrors = solids[solids["kind"] == Kind.MIRROR]
+    slender = solids[in_the_way & np.isin(solids["kind"], (Kind.FURNITURE, Kind.GLASS))]
+    middles = (((door.start + door.end) / 2, door.at) for door in world.doors)
+    doors = [
+        spot if door.axis else spot[::-1] for door, spot in zip(world.doors, middles, strict=True)
+    ]
+    kinds = [each[["x", "y"]].tolist() for each in (mirrors, mirrors, slender) if len(each)] + [
+        doors
+    ]
+    while True:
+        spots = kinds[rng.integers(len(kinds))]
+        (aim_x, aim_y), yaw = spots[rng.integers(len(spots))], rng.uniform(-math.pi, math.pi)
+        back_m, z = rng.uniform(0.9, 3.2), rng.normal(1.2, 0.04)
+        x, y = aim_x - back_m * math.cos(yaw), aim_y - back_m * math.sin(yaw)
+        ray = np.array([[math.cos(yaw)], [math.sin(yaw)], [0.0]], np.float32)
+        fits = x0 < x < x1 and y0 < y < y1 and clear(solids, hull, np.array([(x, y, z)]), -0.03)[0]
+        if fits and cast_rays(solids, (x, y, z), ray)[0][0] > back_m - 0.3:
+            yield (x, y, z), yaw + rng.normal(0.0, 0.3)

@@ -60,8 +60,8 @@ def wild_views(seed: int, count: int, manifest: Manifest, props: Props) -> list[
     renderer, samples = Renderer(world, props.photos), []
     for index, (position, yaw) in zip(range(count), _poses(world, rng), strict=False):
         if index % _VIEWS_A_CAMERA == 0:
-            camera = Camera(rng, 128, math.radians(rng.uniform(52.0, 88.0)))
-        pitch = rng.normal(0.0, 0.06)
+            camera = Camera(rng, 128, math.radians(rng.uniform(55.0, 120.0)))
+        pitch = rng.normal(0.0, 0.1)
         view = renderer.render(camera.lens, position, rotation(rng.normal(0.0, 0.04), pitch, yaw))
         radiance, depth_m = view.radiance, view.depth_m
         if props.people and rng.random() < _PERSON_SHARE:
@@ -84,14 +84,16 @@ def _poses(world: World, rng: Generator) -> Iterator[tuple[Vector, float]]:
     things = world.solids[world.solids["kind"] == Kind.FURNITURE]
     while True:
         x, y, yaw = rng.uniform(x0, x1), rng.uniform(y0, y1), rng.uniform(-math.pi, math.pi)
-        z = rng.uniform(0.25, 0.7) if rng.random() < 0.5 else rng.uniform(0.7, 1.7)
+        z = rng.uniform(0.25, 0.7) if rng.random() < 0.6 else rng.uniform(0.7, 1.7)
         if rng.random() < 0.5:
-            thing, back_m = things[rng.integers(len(things))], rng.uniform(0.3, 2.8)
+            thing, back_m = things[rng.integers(len(things))], rng.uniform(0.4, 2.4)
             x, y = (
                 float(thing["x"]) - back_m * math.cos(yaw),
                 float(thing["y"]) - back_m * math.sin(yaw),
             )
             yaw += rng.normal(0.0, 0.25)
+            if rng.random() < 0.4:  # Level with its top, where a miss is easiest.
+                z = min(max(float(thing["z"] + thing["half_z"]) - rng.normal(0.1, 0.15), 0.25), 1.7)
         elif y1 > 3 * x1:  # Mostly along a corridor.
             yaw = rng.choice((-1, 1)) * math.pi / 2 + rng.normal(0.0, 0.4)
         inside = x0 < x < x1 and y0 < y < y1

@@ -2,6 +2,7 @@
 
 Between two frames, the gyro explains the turning. What flow is left comes from moving, and is
 scaled by how far off each feature is: the clearance on its heading, or the floor if that is nearer.
+Features that slide past quickly enough are placed by their parallax, whatever the network says.
 """
 
 from __future__ import annotations
@@ -19,7 +20,8 @@ from fibi_core.body import Body
 from fibi_core.geometry import rotation, wrap
 from fibi_core.images import Image
 from fibi_core.settings import within
-from fibi_core.signals import GroundVelocity, Optics, Prediction, State
+from fibi_core.signals import GroundVelocity, Landmarks, Optics, Prediction, State
+from fibi_perception.parallax import Belief, Parallax, Tracks
 from fibi_perception.tracking import WIDTH_PX, Array, Features, contrast_of, find, follow
 
 _OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])  # To the body's axes.
@@ -27,12 +29,8 @@ _STATES_KEPT = 64
 _LONGEST_SPANS, _LONGEST_GAP_S = 3, 0.25
 _LEAST_FEATURES = 3
 _BEYOND = 1.18  # A clearance is the nearest thing in a cone, so most features lie past it.
-_RANGE_ERROR, _SCALE_ERROR = 0.4, 0.2  # Of each feature alone, and of all together.
-_FREE_MPS, _CLIMB_ERROR_MPS = 0.3, 0.03
-_TILT_ERROR_RAD, _YAW_ERROR_RAD, _TIMING_ERROR_S = 0.002, 0.0006, 0.005
+_YAW_ERROR_RAD, _TIMING_ERROR_S = 0.0006, 0.005
 _CALIBRATED_ERROR, _GUESSED_ERROR = 0.004, 0.1  # Of the focal length.
-_OUTLIER = 4.0  # The squared misfit, in standard deviations, at which a feature counts half.
-_ROUNDS = 3
 _USEFUL_MPS = 0.1
 
 
@@ -40,6 +38,11 @@ _USEFUL_MPS = 0.1
 class DriftSettings:
     enabled: bool
     span_s: float = within(0.1, 1.0)
+
+
+class Sighting(NamedTuple):
+    velocity: GroundVelocity
+    landmarks: Landmarks
 
 
 class _Pose(NamedTuple):
@@ -75,7 +78,7 @@ class DriftMeter:
     def on_optics(self, optics: Optics) -> None:
         self._optics = optics if optics.fov_rad else None
 
-    def on_frame(self, image: Image, prediction: Prediction) -> GroundVelocity | None:
+    def on_frame(self, image: Image, prediction: Prediction) -> Sighting | None:
         """None between spans, and when the view has too little texture to trust."""
         key, span_s = self._key, self._settings.span_s
         since_s = prediction.stamp - key.prediction.stamp if key else math.inf
@@ -89,12 +92,10 @@ class DriftMeter:
             cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), size, interpolation=cv2.INTER_AREA
         )
         self._key = new = _Key(find(contrast_of(grey)), pose, prediction)
-        usable = key and key.features.contrast.shape == grey.shape and len(key.features.pixels)
-        return (
-            self._measure(key, new)
-            if key and usable and 0 < since_s < _LONGEST_SPANS * span_s
-            else None
-        )
+        if not (key and 0 < since_s < _LONGEST_SPANS * span_s and len(key.features.pixels)):
+            return None
+        parallax = self._parallax(key, new) if key.features.contrast.shape == grey.shape else None
+        return self._sighting(parallax, key, new) if parallax else None
 
     def _pose_at(self, stamp: float) -> _Pose | None:
         states = tuple(self._states)  # Another thread may be adding to them.
@@ -120,7 +121,7 @@ class DriftMeter:
         matrix[:2, 2] -= 0.5
         return matrix, np.array((*optics.distortion, 0.0, 0.0, 0.0, 0.0, 0.0)[:5])
 
-    def _measure(self, old: _Key, new: _Key) -> GroundVelocity | None:
+    def _parallax(self, old: _Key, new: _Key) -> Parallax | None:
         matrix, distortion = self._lens(new.features.contrast.shape)
         span_s = new.prediction.stamp - old.prediction.stamp
 
@@ -148,16 +149,22 @@ class DriftMeter:
             _TIMING_ERROR_S * (new.pose.turn_radps - old.pose.turn_radps),
         )
         spread = old.features.spread[found] / matrix[0, 0] ** 2
-        moved_m, covariance = _solve(
-            places[found], rays(pixels[found]), spread, to_camera, believed_m, span_s, yaw_error_rad
-        )
-        covariance /= span_s**2
+        tracks = Tracks(places[found], rays(pixels[found]), spread)
+        return Parallax(tracks, Belief(to_camera, believed_m, span_s, yaw_error_rad))
+
+    def _sighting(self, parallax: Parallax, old: _Key, new: _Key) -> Sighting | None:
+        stamp, span_s = new.prediction.stamp, new.prediction.stamp - old.prediction.stamp
+        covariance = parallax.covariance[:2, :2] / span_s**2
         if np.linalg.eigvalsh(covariance)[0] > _USEFUL_MPS**2:
             return None
-        up_change = (old.pose.attitude - new.pose.attitude)[:2, 1]
-        x_mps, y_mps = ((moved_m + self._lever_m * up_change) / span_s).tolist()
+        swing_m = self._lever_m * (new.pose.attitude - old.pose.attitude)[:2, 1]
+        x_mps, y_mps = ((parallax.moved_m[:2] - swing_m) / span_s).tolist()
         (xx, xy), (_, yy) = covariance.tolist()
-        return GroundVelocity(new.prediction.stamp - span_s / 2, x_mps, y_mps, (xx, xy, yy))
+        points = parallax.triangulated() @ new.pose.attitude.T + new.pose.position
+        return Sighting(
+            GroundVelocity(stamp - span_s / 2, x_mps, y_mps, (xx, xy, yy)),
+            Landmarks(stamp, tuple(map(tuple, points.tolist()))),
+        )
 
 
 def _depths_m(rays: Array, key: _Key) -> Array:
@@ -166,41 +173,3 @@ def _depths_m(rays: Array, key: _Key) -> Array:
     range_m = _BEYOND * np.interp(-np.arctan(rays[:, 0]), headings_rad, clearance_m)
     descent = np.maximum(-rays @ key.pose.attitude[2], 1e-3)
     return np.minimum(range_m / np.hypot(rays[:, 0], 1), max(key.pose.position[2], 0.1) / descent)
-
-
-def _solve(
-    places: Array,
-    now: Array,
-    spread: Array,
-    to_camera: Array,
-    believed_m: Array,
-    span_s: float,
-    yaw_error_rad: float,
-) -> tuple[Array, Array]:
-    """The level move that best explains the flow, and its covariance, by reweighted least squares.
-
-    It also solves for small errors in the turn, the climb and the scale, so that those widen the
-    covariance and do not bend the answer.
-    """
-    x, y, one = now.T
-    flow = now[:, :2] - places[:, :2] / places[:, 2:]
-    by_move = np.array([[-one, 0 * x, x], [0 * x, -one, y]]).transpose(2, 0, 1) @ to_camera
-    by_move /= places[:, 2:, None]
-    by_turn = np.array([[x * y, -1 - x * x, y], [1 + y * y, -x * y, -x]]).transpose(2, 0, 1)
-    move_errors_m = span_s * np.array([_FREE_MPS, _FREE_MPS, _CLIMB_ERROR_MPS])
-    turn_errors_rad = _TILT_ERROR_RAD, yaw_error_rad, _TILT_ERROR_RAD
-    prior = np.diag(np.array([*move_errors_m, *turn_errors_rad, _SCALE_ERROR]) ** -2)
-    unexplained = (flow - by_move @ believed_m)[..., None]
-    change, trust = np.zeros((7, 1)), np.ones((len(x), 1, 1))
-    # A wrong range stretches a feature's flow, but cannot turn it. Sizing that by the answer, and
-    # not by the belief, would trust slow answers more than fast ones.
-    expected = (by_move @ believed_m)[..., None]
-    weight = np.linalg.inv(spread + _RANGE_ERROR**2 * expected * expected.swapaxes(1, 2))
-    slopes = np.concatenate([by_move, by_turn, expected], axis=2)
-    for _ in range(_ROUNDS):
-        weighted = slopes.swapaxes(1, 2) @ (weight * trust)
-        covariance = np.linalg.inv(prior + (weighted @ slopes).sum(axis=0))
-        change = covariance @ (weighted @ unexplained).sum(axis=0)
-        misfit = unexplained - slopes @ change
-        trust = 1 / (1 + misfit.swapaxes(1, 2) @ weight @ misfit / _OUTLIER)
-    return believed_m[:2] + change[:2, 0], covariance[:2, :2]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +21,9 @@ class Camera:
     """One unit off the production line, with faults drawn from `rng`."""
 
     def __init__(self, rng: Generator, width: int = 160, fov_rad: float = Lens.fov_rad) -> None:
-        self.lens = Lens(width, width * 3 // 4, fov_rad, rng.uniform(-0.12, 0.03))
+        # Past 90°, so much distortion would fold the picture's corners back on themselves.
+        k1 = rng.uniform(-0.12, 0.03) / max(math.tan(fov_rad / 2) ** 2, 1.0)
+        self.lens = Lens(width, width * 3 // 4, fov_rad, k1)
         self._rng = rng
         self._target = rng.uniform(0.16, 0.32)
         self._defocus_px = rng.uniform(0.35, 0.7) * width / 160

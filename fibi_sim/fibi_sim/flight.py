@@ -90,6 +90,8 @@ class Flight:
     def _look(self, frame: Frame, eyes: Eyes) -> Command | None:
         image = decode(frame.jpeg, "the simulator")
         prediction = eyes(frame.stamp, image)
-        if velocity := self.drift.on_frame(image, prediction):
-            self.estimator.level.correct(velocity)
-        return self.pilot.on_prediction(prediction)
+        command = self.pilot.on_prediction(prediction)
+        if sighting := self.drift.on_frame(image, prediction):
+            self.estimator.level.correct(sighting.velocity)
+            self.pilot.on_landmarks(sighting.landmarks)
+        return command

@@ -23,7 +23,7 @@ def register(commands: arguments.Commands) -> None:
         "data",
         nargs="+",
         metavar="DATA",
-        help="labelled sets, bags, RGB-D folders, people with masks, `sim` or `wild`",
+        help="labelled sets, bags, RGB-D folders, people with masks, `sim`, `hazards` or `wild`",
     )
     add(
         "--out",
@@ -50,12 +50,12 @@ def register(commands: arguments.Commands) -> None:
         "--sim-views",
         type=number(1, 2_000_000, int),
         metavar="N",
-        help="to render, and half as many of `wild`; 20000, if unset",
+        help="of `sim`; 20000, if unset",
     )
     add(
         "--real-share",
         type=number(0.01, 0.99),
-        help="of each batch, beside `sim` and `wild`; 0.6, if unset",
+        help="of each batch, beside simulated views; 0.6, if unset",
     )
     add("--teacher", action="store_true", help="have DINOv2 give every real frame a depth map")
     add("--keep-float", action="store_true", help="also write DIR/float, without int8")

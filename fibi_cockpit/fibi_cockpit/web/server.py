@@ -141,7 +141,9 @@ class Server:
                 viewer.wants_saliency = wanted
                 self._blimp.watch_saliency(any(each.wants_saliency for each in self.viewers))
             case ["estop", True]:
-                viewer.spawn(self._reply(viewer, self._helm.set_estop(True)))
+                viewer.spawn(self._reply(viewer, self._helm.set_estop(True)), vital=True)
+            case ["mode", "idle" | "land"]:
+                viewer.spawn(self._reply(viewer, self._ask(viewer, request)), vital=True)
             case _ if viewer.busy >= _MAX_UNDER_WAY:
                 viewer.send(REPLY, as_json(feed=REPLY, text="Busy. Try again in a moment."))
             case _:

@@ -37,7 +37,7 @@ class Viewer(Speaker):
         self.wants_saliency = False
         self._socket = socket
         self._feeds = {name: _Feed() for name in (VIDEO, SALIENCY, NEWS, GALLERY, PLAN, REPLY)}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], bool] = {}
         for feed in self._feeds.values():
             self.spawn(self._pump(feed))
 
@@ -58,13 +58,15 @@ class Viewer(Speaker):
     def taken(self, feed: str) -> None:
         self._feeds[feed].taken.set()
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+    def spawn(self, work: Coroutine[Any, Any, None], vital: bool = False) -> None:
+        """Only `vital` work outlives the page."""
+        self._tasks[task := asyncio.create_task(work)] = vital
+        task.add_done_callback(self._tasks.pop)
 
     def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        for task, vital in self._tasks.items():
+            if not vital:
+                task.cancel()
 
     async def _pump(self, feed: _Feed) -> None:
         with contextlib.suppress(ConnectionError):

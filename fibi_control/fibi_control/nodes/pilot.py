@@ -1,4 +1,4 @@
-"""`collision`, `odom` and the front sonar in; `pilot/command` out."""
+"""`collision`, `landmarks`, `odom` and the front sonar in; `pilot/command` out."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ class PilotNode(FibiNode[PilotSettings]):
         self.subscribe(topics.ODOM, self._pilot.on_state)
         self.subscribe(topics.SONAR_FRONT, self._pilot.on_front)
         self.subscribe(topics.BUMP, self._pilot.on_bump)
+        self.subscribe(topics.LANDMARKS, self._pilot.on_landmarks)
         self.subscribe(topics.COLLISION, self._on_prediction)
 
     def _on_prediction(self, prediction: Prediction) -> None:

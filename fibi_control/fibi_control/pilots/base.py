@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from fibi_core.body import Body
 from fibi_core.settings import one_of, within
-from fibi_core.signals import Bump, Command, Prediction, RangeSample, State
+from fibi_core.signals import Bump, Command, Landmarks, Prediction, RangeSample, State
 
 PILOTS = ("planner", "flot", "straight")
 
@@ -40,6 +40,7 @@ class Pilot(ABC):
         self.settings = settings
         self.front: RangeSample | None = None
         self.bump: Bump | None = None
+        self.landmarks: Landmarks | None = None
         self._states: deque[State] = deque(maxlen=_STATES_KEPT)
 
     def on_state(self, state: State) -> None:
@@ -48,6 +49,9 @@ class Pilot(ABC):
 
     def on_front(self, sample: RangeSample) -> None:
         self.front = sample
+
+    def on_landmarks(self, landmarks: Landmarks) -> None:
+        self.landmarks = landmarks
 
     def on_bump(self, bump: Bump) -> None:
         self.bump = bump

@@ -24,18 +24,24 @@ _BEARINGS = np.linspace(-math.pi, math.pi, 360, endpoint=False)
 _FAR_M = 3.5  # Clearances near their cap only say "far".
 _TRUST_MPS = 5.0  # Over the range, the rate at which a view replaces what was known.
 _SEEN_S = 20.0
+_TRACKED_S, _A_LANDMARK = 20.0, 0.35
 _UNDERFOOT_M = 0.3
-_VISIT_M = 2.0
+_VISIT_M, _DWELL_S = 2.6, 30.0
+_TRAIL_M, _TRAIL = 0.7, 3.0  # Its own track counts extra, so that it takes a new one each time.
+_FELT_S = 90.0
 _FELT_M = 0.9  # How far each way a touched surface is taken to reach.
+_BEHIND_M = 2.0
 _SURFACE_M = 0.25  # How thick a surface is drawn.
+_SPOT = np.array([0.3, 1.0, 0.3])
 _SLIDE_CELLS = 8
 _ROWS, _COLUMNS = np.indices((SIZE, SIZE), np.float32) * np.float32(CELL_M)
 
 
 class Memory:
     def __init__(self) -> None:
-        self._layers = np.zeros((4, SIZE, SIZE), np.float32)
-        self.occupied, self.felt, self.seen, self.visited = self._layers  # Each from 0 to 1.
+        self._layers = np.zeros((5, SIZE, SIZE), np.float32)
+        """Each from 0 to 1, but `visited` goes on growing, so that any room palls in the end."""
+        self.occupied, self.felt, self.tracked, self.seen, self.visited = self._layers
         self._corner = 0j
 
     def cells(self, points: Grid) -> Grid:
@@ -56,7 +62,8 @@ class Memory:
 
     def fade(self, dt: float, obstacles_s: float, visits_s: float) -> None:
         self.occupied *= math.exp(-dt / obstacles_s)
-        self.felt *= math.exp(-dt / obstacles_s)
+        self.felt *= math.exp(-dt / _FELT_S)
+        self.tracked *= math.exp(-dt / _TRACKED_S)
         self.seen *= math.exp(-dt / _SEEN_S)
         self.visited *= math.exp(-dt / visits_s)
         self._layers[self._layers < 1e-6] = 0  # Denormal floats are many times slower.
@@ -84,15 +91,31 @@ class Memory:
         )
         seen[in_view] = 1 - kept * (1 - seen[in_view])
         self.seen[distance < _UNDERFOOT_M] = 1
-        np.maximum(self.visited, 1 - distance / _VISIT_M, out=self.visited)
+        round_about, trodden = (np.maximum(1 - distance / r, 0) for r in (_VISIT_M, _TRAIL_M))
+        self.visited += (round_about + _TRAIL * trodden) * np.float32(dt / _DWELL_S)
+
+    def note(self, landmarks: Grid) -> None:
+        """Door frames, posts and plants, which the network may miss. One alone may be false."""
+        spots = np.zeros_like(self.tracked)
+        np.add.at(spots.ravel(), self.cells(landmarks), _A_LANDMARK)
+        np.minimum(self.tracked + cv2.sepFilter2D(spots, -1, _SPOT, _SPOT), 1, out=self.tracked)
 
     def mark(self, point: complex, normal: complex) -> None:
         """Note a surface that was felt. No view clears it, since it may be glass or a mirror."""
         ends = self.cells(point + 1j * normal * np.array([-_FELT_M, _FELT_M]))
         start, end = (divmod(cell, SIZE)[::-1] for cell in ends.tolist())
         cv2.line(self.felt, start, end, 1.0, 2)
+        self.give_up(point, normal, 1.0)
+
+    def give_up(self, point: complex, normal: complex, share: float) -> None:
+        """The room in a mirror would go on tempting it, long after drift has moved the mirror's mark."""
+        offset = point + normal * _BEHIND_M - self._corner
+        distance = cv2.magnitude(_COLUMNS - offset.real, _ROWS - offset.imag)
+        np.maximum(
+            self.visited, share * np.clip(2 * (_BEHIND_M - distance) + 1, 0, 2), out=self.visited
+        )
 
     def room_m(self) -> Grid:
         """Each cell's distance to the nearest obstacle."""
-        free = (np.maximum(self.occupied, self.felt) < 0.5).view(np.uint8)
+        free = (self._layers[:3].max(axis=0) < 0.5).view(np.uint8)
         return np.minimum(cv2.distanceTransform(free, cv2.DIST_L2, 5) * CELL_M, MAX_CLEARANCE_M)

@@ -26,8 +26,11 @@ _PACE = 4.0  # A reward for each m/s.
 _SOON_S = 4.0  # What is further off than this can still be put right, and so counts less.
 _ONWARD_M = 0.5
 
-_ROUTE_STEPS = 20
-_ROUTE_CROWDED, _ROUTE_UNSEEN = 6.0, 0.5  # Extra metres for each metre through such cells.
+_ROUTE_STEPS = 30
+_ROUTE_BLOCKED, _ROUTE_UNSEEN = 40.0, 0.5  # Extra metres for each metre through such cells.
+_HEARSAY = (
+    0.2  # New ground that it has not seen may be behind a wall, and is worth this share less.
+)
 _NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)]
 
 _BACK_OFF_S, _BACK_OFF_SHARE = 2.0, 0.7
@@ -35,6 +38,9 @@ _SHUN, _SHUN_FADES_S = 15.0, 15.0
 _STILL_MPS, _STILL_RADPS, _PATIENCE_S = 0.05, 0.2, 3.0
 _LOOK_ROUND_RAD = 2.4
 _FRESH_S = 0.3
+_LANDMARK_M, _BELOW_M = 1.8, 0.05
+_ECHO_M, _SEEN_THROUGH_M, _PANE_M = 2.0, 1.0, np.linspace(-0.3, 0.3, 7)
+_SWEPT_CELLS = 7
 
 
 class PlannerPilot(Pilot):
@@ -84,7 +90,10 @@ class PlannerPilot(Pilot):
         squeeze_m = np.maximum.accumulate(np.maximum(least_m - room_m.take(cells), 0), axis=1)
         return (
             (_CRASH * squeeze_m + tuning.caution * crowding.take(cells)) @ self._soon
-            + _BLIND * ((1 - memory.seen.take(cells)) * abs(paths)).mean(axis=1)
+            + _BLIND
+            * ((1 - cv2.blur(memory.seen, (_SWEPT_CELLS,) * 2).take(cells)) * abs(paths)).mean(
+                axis=1
+            )
             + (to_go.take(cells[:, -1]) + to_go.take(onward)) / 2
         )
 
@@ -113,17 +122,40 @@ class PlannerPilot(Pilot):
         memory.follow(position)
         memory.fade(gap_s, tuning.obstacle_memory_s, tuning.visit_memory_s)
         headings, clearance_m = np.array(prediction.headings_rad), np.array(prediction.clearance_m)
-        if self.front and abs(self.front.stamp - prediction.stamp) < _FRESH_S:
-            # An echo proves a surface, glass included. Silence proves nothing.
-            in_beam = abs(headings) < CONE_RAD / 2
-            clearance_m[in_beam] = np.fmin(clearance_m[in_beam], max(self.front.range_m, CELL_M))
         then_at = complex(*then.position[:2])
+        if self.front and abs(self.front.stamp - prediction.stamp) < _FRESH_S:
+            self._hear(max(self.front.range_m, CELL_M), headings, clearance_m)
         memory.observe(then_at, then.yaw, headings, clearance_m, min(gap_s, _FRESH_S))
+        landmarks, self.landmarks = self.landmarks, None
+        if landmarks and landmarks.points:
+            memory.note(self._in_the_way(np.array(landmarks.points), now))
         bump, self.bump = self.bump, None
         if bump and now.stamp - bump.stamp < _BACK_OFF_S and math.isfinite(sum(bump)):
             self._touched_at, self._touched_rad = now.stamp, math.atan2(-bump.y_mps, -bump.x_mps)
             towards = cmath.rect(1, self._touched_rad)
             memory.mark(position + towards * (self.settings.body.diameter_m / 2 + CELL_M), towards)
+
+    def _hear(self, range_m: float, headings: Grid, clearance_m: Grid) -> None:
+        """An echo proves a surface, and shortens the clearances in its beam. Silence proves nothing.
+
+        One that the camera looks straight through is glass or a mirror, so no view may clear it.
+        """
+        in_beam = abs(headings) < CONE_RAD / 2
+        state = self.front and self.state_at(self.front.stamp)
+        if state and range_m < min(_ECHO_M, clearance_m[headings == 0][0] - _SEEN_THROUGH_M):
+            ahead = cmath.rect(1, state.yaw)
+            point = complex(*state.position[:2]) + ahead * (range_m + CELL_M)
+            self.memory.note(point + 1j * ahead * _PANE_M)
+            self.memory.give_up(point, ahead, 0.5)
+        clearance_m[in_beam] = np.fmin(clearance_m[in_beam], range_m)
+
+    def _in_the_way(self, points: Grid, now: State) -> Grid:
+        """The landmarks that are at the blimp's height, and near enough to be well placed."""
+        body, (x, y, up_m) = self.settings.body, (points - now.position).T
+        top_m = body.gondola_drop_m + body.height_m / 2
+        level = (up_m > -_BELOW_M) & (up_m < top_m)
+        near = (np.hypot(x, y) > body.diameter_m / 2) & (np.hypot(x, y) < _LANDMARK_M)
+        return points[level & near, 0] + 1j * points[level & near, 1]
 
     def _route(self, crowding: Grid) -> Grid:
         """Each cell's cost of getting to new ground, by a wave that spreads from there.
@@ -135,8 +167,11 @@ class PlannerPilot(Pilot):
             cv2.resize(grid, None, fx=0.5, fy=0.5)
             for grid in (crowding, memory.seen, memory.visited)
         )
-        step = 2 * CELL_M * (1 + _ROUTE_CROWDED * crowding + _ROUTE_UNSEEN * (1 - seen))
-        cost = self.settings.planner.curiosity * (visited + crowding)
+        # Crowding costs a route what it costs a manoeuvre, or the two would disagree at each door.
+        tuning = self.settings.planner
+        extra = tuning.caution * crowding + _ROUTE_BLOCKED * np.maximum(crowding - 1, 0)
+        step = 2 * CELL_M * (1 + extra + _ROUTE_UNSEEN * (1 - seen))
+        cost = tuning.curiosity * (np.sqrt(visited) + _HEARSAY * (1 - seen) + 2 * crowding)
         for index in range(_ROUTE_STEPS):
             np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
         return cv2.resize(cost, None, fx=2, fy=2)

@@ -11,7 +11,16 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Twist, TwistStamped, TwistWithCovarianceStamped, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import BatteryState, CameraInfo, CompressedImage, Imu, Range, Temperature
+from sensor_msgs.msg import (
+    BatteryState,
+    CameraInfo,
+    CompressedImage,
+    Imu,
+    PointCloud2,
+    PointField,
+    Range,
+    Temperature,
+)
 
 from fibi_core import conversions as c
 from fibi_core import signals
@@ -69,6 +78,13 @@ def _unpack_health(message: c.Message) -> signals.Health:
     )
 
 
+def _pack_landmarks(message: c.Message, landmarks: signals.Landmarks) -> None:
+    message.fields = [
+        PointField(name=n, offset=at, datatype=kind, count=1) for n, at, kind in c.XYZ
+    ]
+    c.pack_landmarks(message, landmarks)
+
+
 CMD_VEL = Topic("cmd_vel", Twist, "", c.pack_twist, c.unpack_twist, reliable=True)
 CMD_VEL_STAMPED = Topic(
     "cmd_vel_stamped", TwistStamped, "base_link", c.pack_twist, c.unpack_twist, reliable=True
@@ -95,6 +111,7 @@ GROUND_VELOCITY = Topic(
     c.pack_ground_velocity,
     c.unpack_ground_velocity,
 )
+LANDMARKS = Topic("landmarks", PointCloud2, "odom", _pack_landmarks, c.unpack_landmarks)
 BUMP = Topic("bump", Vector3Stamped, "odom", c.pack_bump, c.unpack_bump)
 PILOT = Topic("pilot/command", msg.PilotCommand, "base_link", c.pack_command, c.unpack_command)
 SETPOINT: Topic[signals.Setpoint] = Topic(

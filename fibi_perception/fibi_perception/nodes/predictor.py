@@ -1,4 +1,4 @@
-"""Camera frames and `odom` in; `collision` and `ground_velocity` out."""
+"""Camera frames and `odom` in; `collision`, `ground_velocity` and `landmarks` out."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ class PredictorNode(FibiNode[PredictorSettings]):
         self._inference_ms, self._skipped = 0.0, 0
         self._publish = self.publisher(topics.COLLISION)
         self._publish_velocity = self.publisher(topics.GROUND_VELOCITY)
+        self._publish_landmarks = self.publisher(topics.LANDMARKS)
         self.subscribe(topics.ODOM, self._drift.on_state)
         self.subscribe(topics.CAMERA, self._on_frame)
         self.subscribe(topics.CAMERA_INFO, self._on_optics)
@@ -75,8 +76,9 @@ class PredictorNode(FibiNode[PredictorSettings]):
         self._inference_ms = 1000 * (time.perf_counter() - started)
         self.report("")
         self._publish(prediction)
-        if velocity := self._drift.on_frame(image, prediction):
-            self._publish_velocity(velocity)
+        if sighting := self._drift.on_frame(image, prediction):
+            self._publish_velocity(sighting.velocity)
+            self._publish_landmarks(sighting.landmarks)
 
 
 main = PredictorNode.main
