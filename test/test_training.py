@@ -126,7 +126,7 @@ def test_a_stopped_run_resumes_and_its_int8_model_has_learned(tmp_path, rgbd, mo
         train(recipe, tmp_path / "out", interrupt)
     said = []
     train(recipe, tmp_path / "out", said.append)
-    assert "training  67%" in said[1]
+    assert "training  68%" in said[1]
     predictor = Predictor(str(tmp_path / "out"))
     clearance_m = predictor.predict(0.0, cv2.imread(str(rgbd / "rgb/0.png"))).clearance_m
     assert clearance_m[-1] < 1.7 < 2.3 < clearance_m[0]
@@ -136,7 +136,7 @@ def test_the_command_writes_a_model_that_flies_and_never_overwrites_it(tmp_path,
     out = tmp_path / "my model"
     small = "--minutes", 0.01, "--sim-views", 20, "--heads", 5, "--width", 32, "--height", 32
     command = "train", "sim", "wild", rgbd, *small, "--network", "tiny", "--out", out
-    assert result_of(*command)["frames"] == {str(rgbd): 3, "sim": 20, "wild": 10}
+    assert result_of(*command)["frames"] == {str(rgbd): 4, "sim": 20, "wild": 10}
     assert result_of("eval", "--seeds", 800, "--minutes", 0.1, "--model", out)["distance_m"] > 0
     assert "already holds a model" in refusal(*command)
 
@@ -177,7 +177,7 @@ def test_collect_label_audit_train_and_fly(tmp_path, domain):
 
     record = result_of("train", labels, "--minutes", 0.05, "--out", model)
     assert record["validated_on"][str(labels)].startswith("recordings 00")
-    assert record["frames"][str(labels)] < count - 1
+    assert record["frames"][str(labels)] == count - 1
     assert max(record["before"]["error"], record["after"]["error"]) < 0.7
     assert "validation" in (model / "curves.svg").read_text()
     assert result_of("sim", "--model", model, "--duration", 4)["latency_ms_p50"] > 0

@@ -44,6 +44,7 @@ class Dataset:
         self.sources: dict[str, list[Sample]] = {name: s for name, s in (given or {}).items() if s}
         self.held_out: dict[str, str] = {}
         """For each source, what validates, in words."""
+        self._held: dict[str, list[Sample]] = {}
         hold = recipe.hold_out and not recipe.validate
         # Real data comes first, so that a mistake in it is reported before minutes of rendering.
         validation, people = self._read_real(recipe, hold)
@@ -80,6 +81,16 @@ class Dataset:
         self._shares = shares / shares.sum()
         self.validation = validation[:: math.ceil(len(validation) / _MAX_VALIDATION) or 1]
 
+    @property
+    def holds_back(self) -> bool:
+        """Whether some of the data to train on is kept for validation."""
+        return bool(self._held)
+
+    def use_everything(self) -> None:
+        while self._held:
+            name, held = self._held.popitem()
+            self.sources[name] += held
+
     def batch(self, size: int, rng: Generator) -> list[Array]:
         """Each field of a `Lesson`, stacked."""
         sources, lessons = list(self.sources.items()), []
@@ -107,8 +118,10 @@ class Dataset:
                 people += read_people(Path(name))
                 continue
             recordings = self._read(name, recipe.teacher)
-            self.sources[name], held, self.held_out[name] = _split(recordings, hold)
-            validation += [sample for sample in held if np.isfinite(sample.clearance_m).any()]
+            scaled = all(not s.depth or s.depth.metric for s in next(iter(recordings.values())))
+            self.sources[name], held, self.held_out[name] = _split(recordings, hold and scaled)
+            if held:
+                validation, self._held[name] = validation + held, held
         return validation, people
 
     def _read(self, name: str, taught: bool) -> dict[str, list[Sample]]:

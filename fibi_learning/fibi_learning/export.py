@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import tempfile
 import warnings
 from collections.abc import Iterable
@@ -44,7 +45,7 @@ def export(
         )
         # The tracing exporter folds batch norms, and keeps this machine's paths out of the file.
         torch.onnx.export(
-            network.cpu().eval(),
+            copy.deepcopy(network).cpu().eval(),
             (example,),
             full,
             input_names=["image"],

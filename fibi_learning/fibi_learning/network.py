@@ -131,25 +131,25 @@ class WithDepth(nn.Module):
 
     def __init__(self, network: Network, manifest: Manifest) -> None:
         super().__init__()
-        self.network, self._maps = network, list[Tensor]()
-        self._hook = network.last_map.register_forward_hook(lambda _, __, m: self._maps.append(m))
+        self.network = network
         with torch.no_grad():
-            network.eval()(torch.zeros(1, 3, manifest.height, manifest.width))
-        _, channels, _, columns = self._maps.pop().shape
+            blank = torch.zeros(1, 3, manifest.height, manifest.width)
+            _, channels, _, columns = self.eval()._tapped(blank)[1].shape
         times = round(manifest.width / columns / CELL_PX) or 1
         spread = nn.Conv2d(channels, times**2, 1)
         nn.init.zeros_(spread.weight)  # So that at first it disturbs nothing.
         self.depth = nn.Sequential(
             spread, nn.PixelShuffle(times), nn.Upsample(cells(manifest)[::-1], mode="bilinear")
         )
-        self.train()
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        return self.network(image), self.depth(self._maps.pop())[:, 0]
+        output, last_map = self._tapped(image)
+        return output, self.depth(last_map)[:, 0]
 
-    def release(self) -> Network:
-        self._hook.remove()
-        return self.network
+    def _tapped(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        maps: list[Tensor] = []
+        with self.network.last_map.register_forward_hook(lambda _, __, given: maps.append(given)):
+            return self.network(image), maps[0]
 
 
 def depth_loss(log_depth: Tensor, depth_m: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import math
+import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from time import monotonic
@@ -12,28 +13,17 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from fibi_core.charts import chart
 from fibi_core.errors import FibiError
 from fibi_core.images import decode
 from fibi_learning.dataset import Dataset
 from fibi_learning.export import export
-from fibi_learning.muon import Muon
-from fibi_learning.network import (
-    MultiHeadResNet,
-    Network,
-    TinyNet,
-    WithDepth,
-    depth_loss,
-    imagenet_weights,
-    masked_loss,
-)
-from fibi_learning.onnx_weights import load_network
-from fibi_learning.recipe import IMAGENET, SCRATCH, TINY, Recipe
-from fibi_learning.samples import Array, Sample
+from fibi_learning.learner import Learner
+from fibi_learning.recipe import Recipe
+from fibi_learning.samples import Sample
 from fibi_learning.scoring import score
-from fibi_perception.model import MANIFEST_FILE
+from fibi_perception.model import MANIFEST_FILE, Manifest
 from fibi_perception.predictor import shrink
 
 CHECKPOINT_FILE, RECORD_FILE, CURVES_FILE = "checkpoint.pt", "training.json", "curves.svg"
@@ -43,8 +33,7 @@ _LEAST_CURVE_POINTS = 6
 _CURVE_FRAMES = 192
 _WARM_UP_SHARE = 0.03
 _CALIBRATION_FRAMES = 256
-_RESNET_RATE, _TINY_RATE = 1e-3, 8e-3
-_TUNING_SHARE = 0.4  # Of the learning rate, for a model that already knows the task.
+_TRIAL_SHARE = 0.4
 
 
 def train(
@@ -55,126 +44,75 @@ def train(
 ) -> dict[str, Any]:
     """Write a model folder and return its record. An interrupted run goes on from its checkpoint.
 
+    A held-out recording may be a room's only one. So the first part of the run is a trial, which is
+    scored on what was held out, and the rest learns from everything.
     `given` holds sources beyond the recipe's, by name.
     """
-    checkpoint = _claim(out, recipe)
-    manifest, start_model = recipe.manifest, recipe.start_model
-    torch.manual_seed(recipe.seed)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    weights = imagenet_weights() if recipe.start == IMAGENET and not checkpoint else None
+    checkpoint, manifest = _claim(out, recipe), recipe.manifest
     dataset = Dataset(recipe, manifest, progress, given)
+    frames = dataset.batch(_CALIBRATION_FRAMES, np.random.default_rng(recipe.seed))[0]
+    learner, validation = Learner(recipe, frames), dataset.validation
     out.mkdir(parents=True, exist_ok=True)
-    student = WithDepth(_first_network(recipe, dataset, weights), manifest)
-    student.to(device, memory_format=torch.channels_last)
-    optimisers, rate = _optimisers(student)
-    steps, seconds, mean_loss, curve = 0, 0.0, 0.0, []
+    steps, seconds, mean_loss, curve, after = 0, 0.0, 0.0, [], None
     if checkpoint:
-        for part, state in zip((student, *optimisers), checkpoint["states"], strict=True):
-            part.load_state_dict(state)
-        steps, seconds, mean_loss, curve = checkpoint["progress"]
+        learner.restore(checkpoint["state"])
+        steps, seconds, mean_loss, curve, after = checkpoint["progress"]
 
-    rng = np.random.default_rng((recipe.seed, steps))
-    rate *= _TUNING_SHARE if start_model else 1.0
-    # Without hardware support, bfloat16 is emulated and many times slower than float32.
-    bfloat16 = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    budget_s, saved_s, start = 60 * recipe.minutes, seconds, monotonic() - seconds
+    rng, budget_s = np.random.default_rng((recipe.seed, steps)), 60 * recipe.minutes
     every_s = min(_CHECKPOINT_EVERY_S, max(budget_s / _LEAST_CURVE_POINTS, 10.0))
-    while seconds < budget_s:
-        done = seconds / budget_s
-        images, collision, clearance_m, depth_m = (
-            each.to(device) for each in _as_tensors(*dataset.batch(recipe.batch, rng))
-        )
-        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            output, log_depth = student(images)
-        loss = masked_loss(output, collision, clearance_m)
-        student.zero_grad()
-        (loss + depth_loss(log_depth, depth_m)).backward()
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min(done / _WARM_UP_SHARE + 0.01, 1 - done)
-            optimiser.step()
+    trial_s = _TRIAL_SHARE * budget_s if dataset.holds_back else 0.0
+    for from_s, until_s in ((0.0, trial_s), (trial_s, budget_s)):
+        saved_s, start = seconds, monotonic() - seconds
+        while seconds < until_s:
+            done = (seconds - from_s) / (until_s - from_s)
+            rate_share = min(done / _WARM_UP_SHARE + 0.01, 1 - done)
+            loss = learner.step(dataset.batch(recipe.batch, rng), rate_share)
+            steps, seconds = steps + 1, monotonic() - start
+            mean_loss += (loss - mean_loss) / min(steps, 30)
+            seen = f"{steps * recipe.batch} frames  loss {mean_loss:.3f}"
+            progress(f"training  {min(seconds / budget_s, 1):.0%}  {seen}")
+            if seconds >= min(saved_s + every_s, until_s):
+                unseen = [] if after else validation
+                curve.append((seconds / 60, mean_loss, _loss_on(unseen, learner, manifest)))
+                so_far, saved_s = (steps, seconds, mean_loss, curve, after), seconds
+                _save(out, recipe, {"state": learner.state(), "progress": so_far})
+        if dataset.holds_back and not after:
+            progress("scoring on what was held out")
+            with tempfile.TemporaryDirectory() as trial:
+                export(learner.network, manifest, frames, Path(trial), keep_float=False)
+                after = score(Path(trial), validation)
+        dataset.use_everything()
 
-        steps, seconds = steps + 1, monotonic() - start
-        mean_loss += (loss.item() - mean_loss) / min(steps, 30)
-        progress(f"training  {done:.0%}  {steps * recipe.batch} frames  loss {mean_loss:.3f}")
-        if seconds >= min(saved_s + every_s, budget_s):
-            curve.append(
-                (seconds / 60, mean_loss, _validation_loss(student, dataset, recipe, device))
-            )
-            states = [part.state_dict() for part in (student, *optimisers)]
-            _save(out, recipe, {"states": states, "progress": (steps, seconds, mean_loss, curve)})
-            saved_s = seconds
-
-    progress("exporting to int8 ONNX, and scoring")
-    frames = dataset.batch(_CALIBRATION_FRAMES, rng)[0]
-    export(student.release(), manifest, frames, out, keep_float=recipe.keep_float)
+    progress("exporting to int8 ONNX")
+    export(learner.network, manifest, frames, out, keep_float=recipe.keep_float)
     record = {
         "recipe": dataclasses.asdict(recipe),
         "frames": {name: len(samples) for name, samples in dataset.sources.items()},
         "frames_seen": steps * recipe.batch,
         "loss": mean_loss,
         "validated_on": dataset.held_out,
-        "before": score(start_model, dataset.validation)
-        if start_model and dataset.validation
+        "before": score(model, validation)
+        if (model := recipe.start_model) and validation
         else None,
-        "after": score(out, dataset.validation) if dataset.validation else None,
+        "after": after or (score(out, validation) if validation else None),
         "curve": [
             dict(zip(("minutes", "training", "validation"), row, strict=True)) for row in curve
         ],
     }
-    minutes, training, validation = np.array(curve, float).T
-    lines = {"training": (minutes, training), "validation": (minutes, validation)}
+    minutes, training, unseen_loss = np.array(curve, float).T
+    lines = {"training": (minutes, training), "validation": (minutes, unseen_loss)}
     (out / CURVES_FILE).write_text(chart("Loss, by minutes", lines, height=320), encoding="utf-8")
     (out / RECORD_FILE).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     (out / CHECKPOINT_FILE).unlink()
     return record
 
 
-def _first_network(recipe: Recipe, dataset: Dataset, weights: dict[str, Tensor] | None) -> Network:
-    if folder := recipe.start_model:
-        frames = dataset.batch(_CALIBRATION_FRAMES, np.random.default_rng(recipe.seed))[0]
-        network = load_network(folder, _as_tensors(frames)[0])
-    elif recipe.network == TINY:
-        network = TinyNet(recipe.manifest)
-    else:
-        network = MultiHeadResNet(recipe.manifest, recipe.split, weights)
-    if isinstance(network, MultiHeadResNet) and recipe.start != SCRATCH:
-        network.freeze_edges()
-    return network
-
-
-def _optimisers(student: WithDepth) -> tuple[list[torch.optim.Optimizer], float]:
-    """And their peak learning rate. On a ResNet's large filters, Muon would cost more than it saves."""
-    if not isinstance(student.network, TinyNet):
-        return [
-            torch.optim.AdamW(student.parameters(), weight_decay=0.05, fused=True)
-        ], _RESNET_RATE
-    filters = [p for p in student.network.parameters() if p.ndim == 4]
-    rest = [p for p in student.parameters() if all(p is not other for other in filters)]
-    return [Muon(filters, 0.05), torch.optim.AdamW(rest, weight_decay=0.05, fused=True)], _TINY_RATE
-
-
-def _as_tensors(images: Array, *labels: Array) -> list[Tensor]:
-    return [torch.from_numpy(images).permute(0, 3, 1, 2).float(), *map(torch.from_numpy, labels)]
-
-
-def _validation_loss(
-    network: WithDepth, dataset: Dataset, recipe: Recipe, device: Any
-) -> float | None:
-    samples = dataset.validation[:: math.ceil(len(dataset.validation) / _CURVE_FRAMES) or 1]
-    if not samples:
-        return None
-    manifest = recipe.manifest
-    rows = (
+def _loss_on(samples: list[Sample], learner: Learner, manifest: Manifest) -> float | None:
+    rows = [
         (shrink(decode(s.encoded, "a frame"), manifest), s.collision, s.clearance_m)
-        for s in samples
-    )
-    images, *labels = (
-        t.float().to(device) for t in _as_tensors(*map(np.array, zip(*rows, strict=True)))
-    )
-    with torch.no_grad():
-        loss = masked_loss(network.eval()(images)[0], *labels).item()
-    network.train()
-    return loss
+        for s in samples[:: math.ceil(len(samples) / _CURVE_FRAMES) or 1]
+    ]
+    return learner.loss([np.array(each) for each in zip(*rows, strict=True)]) if rows else None
 
 
 def _claim(out: Path, recipe: Recipe) -> dict[str, Any] | None:
