@@ -20,7 +20,7 @@ from fibi_perception.predictor import BLIND_CLEARANCE_M, shrink
 _AHEAD_SHARE = 0.5
 _BLIND_SHARE = 0.01
 _NEARER_SHARE = 0.6
-_NEAREST_WITH_DEPTH, _NEAREST_WITH_RANGE = 0.33, 0.6
+_NEAREST_WITH_DEPTH, _NEAREST_WITH_RANGE = 0.33, 0.8
 
 
 class Lesson(NamedTuple):
@@ -44,6 +44,9 @@ def augment(sample: Sample, manifest: Manifest, rng: Generator, origin: Origin) 
     image, collision, clearance_m = shrink(image, manifest), sample.collision, sample.clearance_m
     if head != ahead:
         collision, clearance_m = np.roll((collision, clearance_m), head - ahead, axis=1)
+    elif sample.optics and rng.random() < _AHEAD_SHARE:  # Its other labels are only a teacher's.
+        alone = np.where(np.arange(len(collision)) == ahead, 1.0, np.nan)
+        collision, clearance_m = collision * alone, clearance_m * alone
     depth_m = np.full(cells(manifest)[::-1], np.nan, np.float32)
     if sample.depth and sample.depth.metric:
         depth_m = cv2.resize(sample.depth.metres, cells(manifest))
@@ -88,7 +91,7 @@ def _nearer(
         depth = depth._replace(metres=part(depth.metres) * np.float32(share))
         measured_m, clearance_m = clearance_m[ahead], depth.clearances(manifest)
         clearance_m[ahead] = measured_m if sample.optics else clearance_m[ahead]
-    return part(image), from_clearance(b"", clearance_m, depth=depth)
+    return part(image), from_clearance(b"", clearance_m, sample.optics, depth)
 
 
 def _jog(image: Image, rng: Generator) -> Image:

@@ -159,15 +159,16 @@ def depth_loss(log_depth: Tensor, depth_m: Tensor) -> Tensor:
 
 
 def masked_loss(output: Tensor, collision: Tensor, clearance_m: Tensor) -> Tensor:
-    """Labels are batch by headings. A NaN label sends no gradient to its head."""
+    """Labels are batch by headings. A NaN label sends no gradient to its head.
+
+    Every frame counts alike, or one with a single measured range would be drowned by simulated ones.
+    """
     logit, log_clearance = output.float().unbind(-1)
-    known = ~collision.isnan()
-    touch = functional.binary_cross_entropy_with_logits(
-        logit[known], collision[known], reduction="sum"
-    )
-    ranged = ~clearance_m.isnan()
-    error = log_clearance[ranged] - clearance_m[ranged].log()
+    known, ranged = ~collision.isnan(), ~clearance_m.isnan()
+    touch = functional.binary_cross_entropy_with_logits(logit, collision.nan_to_num(), reduction="none")
+    error = log_clearance - clearance_m.nan_to_num(1.0).log()
     # A capped label only says "at least this far".
-    error = torch.where(clearance_m[ranged] < MAX_CLEARANCE_M, error, error.clamp(max=0.0))
-    distance = functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="sum", beta=0.05)
-    return (touch + _CLEARANCE_WEIGHT * distance) / ranged.sum().clamp(min=1)
+    error = torch.where(clearance_m < MAX_CLEARANCE_M, error, error.clamp(max=0.0))
+    distance = functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=0.05)
+    losses = touch * known + _CLEARANCE_WEIGHT * distance * ranged
+    return (losses.sum(dim=1) / ranged.sum(dim=1).clamp(min=1)).mean()

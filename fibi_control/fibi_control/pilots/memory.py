@@ -27,7 +27,7 @@ _SEEN_S = 20.0
 _TRACKED_S, _A_LANDMARK = 20.0, 0.35
 _UNDERFOOT_M = 0.3
 _VISIT_M, _DWELL_S = 2.6, 30.0
-_TRAIL_M, _TRAIL = 0.7, 3.0  # Its own track counts extra, so that it takes a new one each time.
+_TRAIL_M = 0.8
 _FELT_S = 90.0
 _FELT_M = 0.9  # How far each way a touched surface is taken to reach.
 _BEHIND_M = 2.0
@@ -39,9 +39,9 @@ _ROWS, _COLUMNS = np.indices((SIZE, SIZE), np.float32) * np.float32(CELL_M)
 
 class Memory:
     def __init__(self) -> None:
-        self._layers = np.zeros((5, SIZE, SIZE), np.float32)
+        self._layers = np.zeros((6, SIZE, SIZE), np.float32)
         """Each from 0 to 1, but `visited` goes on growing, so that any room palls in the end."""
-        self.occupied, self.felt, self.tracked, self.seen, self.visited = self._layers
+        self.occupied, self.felt, self.tracked, self.seen, self.visited, self.trail = self._layers
         self._corner = 0j
 
     def cells(self, points: Grid) -> Grid:
@@ -65,7 +65,7 @@ class Memory:
         self.felt *= math.exp(-dt / _FELT_S)
         self.tracked *= math.exp(-dt / _TRACKED_S)
         self.seen *= math.exp(-dt / _SEEN_S)
-        self.visited *= math.exp(-dt / visits_s)
+        self._layers[-2:] *= math.exp(-dt / visits_s)
         self._layers[self._layers < 1e-6] = 0  # Denormal floats are many times slower.
 
     def observe(
@@ -91,8 +91,8 @@ class Memory:
         )
         seen[in_view] = 1 - kept * (1 - seen[in_view])
         self.seen[distance < _UNDERFOOT_M] = 1
-        round_about, trodden = (np.maximum(1 - distance / r, 0) for r in (_VISIT_M, _TRAIL_M))
-        self.visited += (round_about + _TRAIL * trodden) * np.float32(dt / _DWELL_S)
+        self.visited += np.maximum(1 - distance / _VISIT_M, 0) * np.float32(dt / _DWELL_S)
+        np.maximum(self.trail, 1 - np.square(distance / _TRAIL_M), out=self.trail)
 
     def note(self, landmarks: Grid) -> None:
         """Door frames, posts and plants, which the network may miss. One alone may be false."""

@@ -24,10 +24,13 @@ _SWERVE = 1.0  # For each rad/s by which the turn rate must change. Swerving cos
 _TURN = 0.1  # For each radian.
 _PACE = 4.0  # A reward for each m/s.
 _SOON_S = 4.0  # What is further off than this can still be put right, and so counts less.
+_RETRACE = 1.0  # For each metre along its own track, so that it takes a new one each time.
+_TRODDEN = 0.25  # A goal on its own track is worth this share less.
 _ONWARD_M = 0.5
 
 _ROUTE_STEPS = 30
 _ROUTE_BLOCKED, _ROUTE_UNSEEN = 40.0, 0.5  # Extra metres for each metre through such cells.
+_GOAL_CROWDED = 2.0
 _HEARSAY = (
     0.2  # New ground that it has not seen may be behind a wall, and is worth this share less.
 )
@@ -36,7 +39,8 @@ _NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv
 _BACK_OFF_S, _BACK_OFF_SHARE = 2.0, 0.7
 _SHUN, _SHUN_FADES_S = 15.0, 15.0
 _STILL_MPS, _STILL_RADPS, _PATIENCE_S = 0.05, 0.2, 3.0
-_LOOK_ROUND_RAD = 2.4
+_STUCK_LOOK_RAD = 2.4
+_BORED, _LOOK_EVERY_S, _SLOW_MPS, _ROOM_TO_LOOK_M = 0.9, 40.0, 0.15, 1.0
 _FRESH_S = 0.3
 _LANDMARK_M, _BELOW_M = 1.8, 0.05
 _ECHO_M, _SEEN_THROUGH_M, _PANE_M = 2.0, 1.0, np.linspace(-0.3, 0.3, 7)
@@ -51,7 +55,7 @@ class PlannerPilot(Pilot):
         soon = np.exp(-self._moves.times_s / _SOON_S)
         self._soon = soon / soon.sum()
         self._stamp = self._touched_at = self._looked_at = -math.inf
-        self._still_s = 0.0
+        self._still_s = self._look_rad = 0.0
         self._heading = self._touched_rad = 0.0
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
@@ -60,9 +64,7 @@ class PlannerPilot(Pilot):
         if 0 <= now.stamp - self._touched_at < _BACK_OFF_S:
             return Command(-_BACK_OFF_SHARE * cruise_mps * math.cos(self._touched_rad - now.yaw))
 
-        if self._still_s > _PATIENCE_S:  # With every way known to be bad, only a new view can help.
-            self._still_s, self._looked_at = 0.0, now.stamp
-        if 0 <= now.stamp - self._looked_at < _LOOK_ROUND_RAD / self.settings.turn_radps:
+        if self._looks_round(now):
             self._heading = now.yaw
             return Command(turn_radps=self.settings.turn_radps)
 
@@ -75,6 +77,20 @@ class PlannerPilot(Pilot):
         self._heading = float(headings[best])
         speed_mps = cruise_mps * float(moves.first_speed_share[best])
         return Command(speed_mps, turn_radps=float(moves.first_turn_radps[best]))
+
+    def _looks_round(self, now: State) -> bool:
+        """When every way seems bad or old, only a new view can help. A side door hides from any other."""
+        here = self.memory.cells(np.array(complex(*now.position[:2])))
+        if self._still_s > _PATIENCE_S:
+            self._still_s, self._looked_at, self._look_rad = 0.0, now.stamp, _STUCK_LOOK_RAD
+        elif (
+            abs(now.stamp - self._looked_at) > _LOOK_EVERY_S
+            and self.memory.visited.take(here) > _BORED
+            and math.hypot(*now.velocity[:2]) < _SLOW_MPS
+            and self.memory.room_m().take(here) > _ROOM_TO_LOOK_M
+        ):
+            self._looked_at, self._look_rad = now.stamp, math.tau
+        return 0 <= now.stamp - self._looked_at < self._look_rad / self.settings.turn_radps
 
     def _where_to(self, paths: Grid, headings: Grid, now: State) -> Grid:
         """What each manoeuvre costs by the map."""
@@ -94,6 +110,7 @@ class PlannerPilot(Pilot):
             * ((1 - cv2.blur(memory.seen, (_SWEPT_CELLS,) * 2).take(cells)) * abs(paths)).mean(
                 axis=1
             )
+            + _RETRACE * memory.trail.take(cells).mean(axis=1) * abs(paths[:, -1])
             + (to_go.take(cells[:, -1]) + to_go.take(onward)) / 2
         )
 
@@ -163,15 +180,15 @@ class PlannerPilot(Pilot):
         The wave runs on cells of twice the size, which is eight times less work.
         """
         memory = self.memory
-        crowding, seen, visited = (
+        crowding, seen, visited, trail = (
             cv2.resize(grid, None, fx=0.5, fy=0.5)
-            for grid in (crowding, memory.seen, memory.visited)
+            for grid in (crowding, memory.seen, memory.visited, memory.trail)
         )
         # Crowding costs a route what it costs a manoeuvre, or the two would disagree at each door.
         tuning = self.settings.planner
         extra = tuning.caution * crowding + _ROUTE_BLOCKED * np.maximum(crowding - 1, 0)
-        step = 2 * CELL_M * (1 + extra + _ROUTE_UNSEEN * (1 - seen))
-        cost = tuning.curiosity * (np.sqrt(visited) + _HEARSAY * (1 - seen) + 2 * crowding)
+        step = 2 * CELL_M * (1 + extra + _RETRACE * trail + _ROUTE_UNSEEN * (1 - seen))
+        cost = tuning.curiosity * (np.sqrt(visited) + _TRODDEN * trail + _HEARSAY * (1 - seen) + _GOAL_CROWDED * crowding)
         for index in range(_ROUTE_STEPS):
             np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
         return cv2.resize(cost, None, fx=2, fy=2)
