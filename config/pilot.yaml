@@ -1,11 +1,11 @@
 /**/pilot:
   ros__parameters:
     pilot: planner      # Or a baseline: flot, straight.
-    cruise_mps: 0.24    # Slower gives draughts longer to push the blimp into what it no longer sees.
+    cruise_mps: 0.25    # Slower gives draughts longer to push the blimp into what it no longer sees.
     turn_radps: 0.6
     planner:            # The weights are in metres of detour that the planner would accept instead.
-      margin_m: 0.5             # Beyond the envelope. Nearer than this to an obstacle starts to cost.
-      caution: 10.0             # For touching. Too high, and it never takes a doorway.
+      margin_m: 0.6             # Beyond the envelope. Nearer than this to an obstacle starts to cost.
+      caution: 13.0             # For touching. Too high, and it never takes a doorway.
       curiosity: 30.0           # For new ground, against where it has just been.
       commitment: 0.3           # For each radian by which it changes its mind. Stops dithering.
       obstacle_memory_s: 40.0   # Odometry drifts, so old obstacles are no longer where they were.

@@ -59,6 +59,21 @@ def test_a_measurement_counts_only_along_the_axis_that_it_is_sure_of():
     assert level.velocity == pytest.approx(0.04j, abs=0.005)
 
 
+def test_an_hour_of_lopsided_measurements_leaves_the_filter_sound():
+    level, body, rng = VelocityFilter(), shipped_body(), np.random.default_rng(0)
+    truth = VelocityFilter()
+    for step in range(9000):
+        push_n = 0.01 * complex(*rng.normal(size=2))
+        for each in (level, truth):
+            each.predict(body, push_n, 0.4 * step, 0.4)
+        root = rng.normal(size=(2, 2)) * (0.005, 0.3)
+        (xx, xy), (_, yy) = root @ root.T
+        x_mps, y_mps = root @ rng.normal(size=2) + (truth.velocity.real, truth.velocity.imag)
+        level.correct(GroundVelocity(0.4 * step, x_mps, y_mps, (xx, xy, yy)))
+    assert abs(level.velocity - truth.velocity) < 0.03
+    assert level.thrust_gain == pytest.approx(1, abs=0.1)
+
+
 @given(st.floats(), st.floats(), st.tuples(st.floats(), st.floats(), st.floats()))
 def test_no_single_measurement_can_upset_the_estimate(x_mps, y_mps, covariance):
     level = hovering(4, lambda stamp: GroundVelocity(stamp, 0.0, 0.0, (1e-4, 0.0, 1e-4)))

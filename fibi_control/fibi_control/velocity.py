@@ -75,10 +75,13 @@ class VelocityFilter:
         error = np.array([seen.x_mps - then.real, seen.y_mps - then.imag])
         self._catch_up()
         shared = self._covariance @ _SEES.T
-        spread = _SEES @ shared + _OVERLAP * np.array([[xx, xy], [xy, yy]])
-        weight = np.linalg.inv(spread)
+        noise = _OVERLAP * np.array([[xx, xy], [xy, yy]])
+        weight = np.linalg.inv(_SEES @ shared + noise)
         gain = shared @ weight / max(math.sqrt(error @ weight @ error / _SURPRISE), 1.0)
-        self._covariance -= gain @ shared.T
+        # Joseph's form. The shorter one lets rounding errors grow until a variance is negative.
+        kept = np.eye(len(gain)) - gain @ _SEES
+        self._covariance = kept @ self._covariance @ kept.T + gain @ noise @ gain.T
+        self._covariance = (self._covariance + self._covariance.T) / 2
         air_x, air_y, wind_x, wind_y, thrust, drag = (gain @ error).tolist()
         self.airspeed += complex(air_x, air_y)
         self.wind += complex(wind_x, wind_y)

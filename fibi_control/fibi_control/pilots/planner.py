@@ -14,17 +14,18 @@ import numpy as np
 from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.pilots.manoeuvres import Manoeuvres
 from fibi_control.pilots.memory import CELL_M, Grid, Memory
-from fibi_core.signals import CONE_RAD, Command, Prediction, State
+from fibi_core.signals import CONE_RAD, PROBE_M, Command, Prediction, State
 
 _LEAST_ROOM_M = 0.15
 _CRASH = 100.0  # For each metre by which a path has less room than that.
 _BLIND = 3.0  # For each metre flown into what it has not lately seen.
 _SLIDE = 2.0  # For each m/s of sideways speed that is left at the end.
+_WARNED = 2.5  # For a metre along a course on which the network is sure of a touch.
 _SWERVE = 1.0  # For each rad/s by which the turn rate must change. Swerving costs braking force.
 _TURN = 0.1  # For each radian.
-_PACE = 4.0  # A reward for each m/s.
+_PACE = 12.0  # A reward for each m/s.
 _SOON_S = 4.0  # What is further off than this can still be put right, and so counts less.
-_RETRACE = 1.0  # For each metre along its own track, so that it takes a new one each time.
+_RETRACE = 0.8  # For each metre along its own track, so that it takes a new one each time.
 _TRODDEN = 0.25  # A goal on its own track is worth this share less.
 _ONWARD_M = 0.5
 
@@ -73,6 +74,7 @@ class PlannerPilot(Pilot):
         paths = moves.paths(complex(*now.velocity[:2]) - swing, cruise_mps)
         headings = now.yaw + moves.turn_rad
         costs = self._where_to(paths, headings, now) + self._how(paths, headings, now)
+        costs += _warned(paths[:, -1] * cmath.rect(1, now.yaw - then.yaw), prediction)
         best = int(costs.argmin())
         self._heading = float(headings[best])
         speed_mps = cruise_mps * float(moves.first_speed_share[best])
@@ -192,3 +194,11 @@ class PlannerPilot(Pilot):
         for index in range(_ROUTE_STEPS):
             np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
         return cv2.resize(cost, None, fx=2, fy=2)
+
+
+def _warned(ends: Grid, prediction: Prediction) -> Grid:
+    """The probabilities tell of what no cone meets, such as a lampshade overhead or a frame beside."""
+    bearings = np.angle(ends)
+    chance = np.interp(bearings, prediction.headings_rad, prediction.probability)
+    in_view = np.clip(2 - abs(bearings) / (prediction.headings_rad[-1] + CONE_RAD), 0, 1)
+    return _WARNED * chance * in_view * np.minimum(abs(ends) / PROBE_M, 1)
