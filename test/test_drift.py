@@ -10,6 +10,7 @@ from fibi_control.velocity import VelocityFilter
 from fibi_core.body import shipped_body
 from fibi_core.signals import Command, GroundVelocity, State
 from fibi_perception.drift import DriftMeter, DriftSettings
+from fibi_sim.proximity import nearest
 
 POSTS = [(3 * math.cos(n / 3), 3 * math.sin(n / 3), 0.3, 0.3, 2.5) for n in range(19)]
 
@@ -31,6 +32,24 @@ def velocity_error_mps(seeing):
 
 def test_the_camera_shows_a_draught_that_cannot_be_felt():
     assert velocity_error_mps(True) < 0.025 < 0.04 < velocity_error_mps(False)
+
+
+def test_landmarks_lie_on_real_surfaces():
+    world = hall_with(*((1 + n, 0.8 * (-1) ** n, 0.3, 0.3, 2.5) for n in range(6)))
+    flight = flight_in(world, simulator={"camera_hz": 5.0, "mismatch": 0.0})
+    give_true_eyes(flight)
+    misses_m = []
+
+    def check(landmarks):
+        drift = np.subtract(
+            flight.simulator.truth.position, flight.pilot.state_at(flight.time_s).position
+        )
+        misses_m.extend(nearest(world.solids, *(drift + p), 1.0, 9.0)[0] for p in landmarks.points)
+
+    flight.pilot.on_landmarks = check
+    fly(flight, 14.0, Command(0.25))
+    assert len(misses_m) > 30
+    assert np.median(misses_m) < 0.15
 
 
 @pytest.mark.parametrize("size", [(120, 160), (480, 640), (9, 700), (300, 5)])

@@ -17,7 +17,7 @@ from fibi_control.pilots import make_pilot
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.memory import Memory
 from fibi_core.settings import load
-from fibi_core.signals import Bump, State
+from fibi_core.signals import Bump, Landmarks, State
 from fibi_sim.world import Kind
 
 BLURRY_CAMERA = {"camera_hz": 10.0, "camera_width_px": 32}
@@ -54,6 +54,25 @@ def test_the_planner_turns_away_from_glass_that_it_has_felt():
     flight.eyes = lambda stamp, _: open_view(stamp)
     fly(flight, 40.0)
     assert 1 <= flight.simulator.score.contacts <= 3
+
+
+def test_the_planner_stays_off_a_mirror_that_only_the_sonar_knows_of():
+    world = hall_with((2.5, 0, 0.1, 1.2, 2.5), kind=Kind.MIRROR)
+    flight = flight_in(world, "explore", simulator=BLURRY_CAMERA)
+    flight.eyes = lambda stamp, _: open_view(stamp)
+    truths = fly(flight, 40.0)
+    assert flight.simulator.score.contacts == 0
+    assert math.dist(truths[-1].position[:2], middle(world)) > 3
+
+
+@pytest.mark.parametrize(("up_m", "turns"), [(1.5, True), (0.7, False)])
+def test_landmarks_at_its_height_outweigh_a_view_that_looks_open(up_m, turns):
+    subject = pilot("planner")
+    for step in range(20):
+        subject.on_state(AT_REST._replace(stamp=step / 10, velocity=(0.2, 0.0, 0.0)))
+        subject.on_landmarks(Landmarks(step / 10, ((0.9, 0.0, up_m),)))
+        command = subject.on_prediction(open_view(step / 10))
+    assert (abs(command.turn_radps) > 0.3 or command.forward_mps <= 0) == turns
 
 
 def test_an_obstacle_is_remembered_out_of_view_and_then_fades():

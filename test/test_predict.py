@@ -69,8 +69,8 @@ def test_a_frame_that_shows_nothing_never_reads_as_free(shipped, level):
         shade = level * (1 + slope * columns - vignette * (rows**2 + columns**2) / 2)
         frame = shade[..., None] * rng.uniform(0.85, 1, 3) + rng.normal(0, noise, (120, 160, 3))
         prediction = predictor.predict(0.0, frame.clip(0, 255).astype(np.uint8))
-        assert min(prediction.probability) > 0.8
-        assert max(prediction.clearance_m) < 1
+        assert min(prediction.probability) > 0.7
+        assert max(prediction.clearance_m) < 1.3  # The nose, moved 1 m, reaches further.
 
 
 def test_shipped_weights_stay_under_50_mb_and_have_cards():

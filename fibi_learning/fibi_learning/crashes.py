@@ -53,7 +53,7 @@ def label_crash(
             break
         rays = np.exp(1j * (state.yaw + edges)) / normal
         ranges_m = offset.real / np.maximum(-rays.real, 1e-6)
-        meets = (abs(offset.imag + ranges_m * rays.imag) < _SURFACE_M) & (ranges_m > 0)
+        meets = (abs(offset.imag + ranges_m * rays.imag) < _SURFACE_M) & (rays.real < 0)
         if meets.any():
             nearest_m = np.where(meets, ranges_m, np.inf).min(axis=1)
             clearance_m = np.where(meets.any(axis=1), nearest_m.clip(0.1, MAX_CLEARANCE_M), np.nan)

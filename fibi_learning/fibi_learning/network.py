@@ -165,10 +165,14 @@ def masked_loss(output: Tensor, collision: Tensor, clearance_m: Tensor) -> Tenso
     """
     logit, log_clearance = output.float().unbind(-1)
     known, ranged = ~collision.isnan(), ~clearance_m.isnan()
-    touch = functional.binary_cross_entropy_with_logits(logit, collision.nan_to_num(), reduction="none")
+    touch = functional.binary_cross_entropy_with_logits(
+        logit, collision.nan_to_num(), reduction="none"
+    )
     error = log_clearance - clearance_m.nan_to_num(1.0).log()
     # A capped label only says "at least this far".
     error = torch.where(clearance_m < MAX_CLEARANCE_M, error, error.clamp(max=0.0))
-    distance = functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=0.05)
+    distance = functional.smooth_l1_loss(
+        error, torch.zeros_like(error), reduction="none", beta=0.05
+    )
     losses = touch * known + _CLEARANCE_WEIGHT * distance * ranged
     return (losses.sum(dim=1) / ranged.sum(dim=1).clamp(min=1)).mean()

@@ -11,9 +11,11 @@ import math
 import cv2
 import numpy as np
 
+from fibi_control.pilots import evidence
 from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.pilots.manoeuvres import Manoeuvres
 from fibi_control.pilots.memory import CELL_M, Grid, Memory
+from fibi_control.pilots.routing import RETRACE, cost_to_go
 from fibi_core.signals import CONE_RAD, PROBE_M, Command, Prediction, State
 
 _LEAST_ROOM_M = 0.15
@@ -25,17 +27,8 @@ _SWERVE = 1.0  # For each rad/s by which the turn rate must change. Swerving cos
 _TURN = 0.1  # For each radian.
 _PACE = 12.0  # A reward for each m/s.
 _SOON_S = 4.0  # What is further off than this can still be put right, and so counts less.
-_RETRACE = 0.8  # For each metre along its own track, so that it takes a new one each time.
-_TRODDEN = 0.25  # A goal on its own track is worth this share less.
 _ONWARD_M = 0.5
-
-_ROUTE_STEPS = 30
-_ROUTE_BLOCKED, _ROUTE_UNSEEN = 40.0, 0.5  # Extra metres for each metre through such cells.
-_GOAL_CROWDED = 2.0
-_HEARSAY = (
-    0.2  # New ground that it has not seen may be behind a wall, and is worth this share less.
-)
-_NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)]
+_SWEPT_CELLS = 7
 
 _BACK_OFF_S, _BACK_OFF_SHARE = 2.0, 0.7
 _SHUN, _SHUN_FADES_S = 15.0, 15.0
@@ -43,9 +36,6 @@ _STILL_MPS, _STILL_RADPS, _PATIENCE_S = 0.05, 0.2, 3.0
 _STUCK_LOOK_RAD = 2.4
 _BORED, _LOOK_EVERY_S, _SLOW_MPS, _ROOM_TO_LOOK_M = 0.9, 40.0, 0.15, 1.0
 _FRESH_S = 0.3
-_LANDMARK_M, _BELOW_M = 1.8, 0.05
-_ECHO_M, _SEEN_THROUGH_M, _PANE_M = 2.0, 1.0, np.linspace(-0.3, 0.3, 7)
-_SWEPT_CELLS = 7
 
 
 class PlannerPilot(Pilot):
@@ -81,7 +71,7 @@ class PlannerPilot(Pilot):
         return Command(speed_mps, turn_radps=float(moves.first_turn_radps[best]))
 
     def _looks_round(self, now: State) -> bool:
-        """When every way seems bad or old, only a new view can help. A side door hides from any other."""
+        """When every way seems bad or old, only a new view can help. Side doors show no other way."""
         here = self.memory.cells(np.array(complex(*now.position[:2])))
         if self._still_s > _PATIENCE_S:
             self._still_s, self._looked_at, self._look_rad = 0.0, now.stamp, _STUCK_LOOK_RAD
@@ -99,7 +89,8 @@ class PlannerPilot(Pilot):
         tuning, memory, here = self.settings.planner, self.memory, complex(*now.position[:2])
         room_m = memory.room_m() - self.settings.body.diameter_m / 2
         crowding = np.maximum(1 - room_m / tuning.margin_m, 0) ** 2
-        to_go = self._route(crowding)
+        to_go = cost_to_go(memory, crowding, tuning)
+        unseen = 1 - cv2.blur(memory.seen, (_SWEPT_CELLS,) * 2)
         points = here + paths * cmath.rect(1, now.yaw)
         cells = memory.cells(points)
         onward = memory.cells(points[:, -1] + _ONWARD_M * np.exp(1j * headings))
@@ -108,11 +99,8 @@ class PlannerPilot(Pilot):
         squeeze_m = np.maximum.accumulate(np.maximum(least_m - room_m.take(cells), 0), axis=1)
         return (
             (_CRASH * squeeze_m + tuning.caution * crowding.take(cells)) @ self._soon
-            + _BLIND
-            * ((1 - cv2.blur(memory.seen, (_SWEPT_CELLS,) * 2).take(cells)) * abs(paths)).mean(
-                axis=1
-            )
-            + _RETRACE * memory.trail.take(cells).mean(axis=1) * abs(paths[:, -1])
+            + _BLIND * (unseen.take(cells) * abs(paths)).mean(axis=1)
+            + RETRACE * memory.trail.take(cells).mean(axis=1) * abs(paths[:, -1])
             + (to_go.take(cells[:, -1]) + to_go.take(onward)) / 2
         )
 
@@ -143,57 +131,17 @@ class PlannerPilot(Pilot):
         headings, clearance_m = np.array(prediction.headings_rad), np.array(prediction.clearance_m)
         then_at = complex(*then.position[:2])
         if self.front and abs(self.front.stamp - prediction.stamp) < _FRESH_S:
-            self._hear(max(self.front.range_m, CELL_M), headings, clearance_m)
+            range_m, at_ping = max(self.front.range_m, CELL_M), self.state_at(self.front.stamp)
+            evidence.hear(memory, range_m, at_ping or then, headings, clearance_m)
         memory.observe(then_at, then.yaw, headings, clearance_m, min(gap_s, _FRESH_S))
         landmarks, self.landmarks = self.landmarks, None
         if landmarks and landmarks.points:
-            memory.note(self._in_the_way(np.array(landmarks.points), now))
+            evidence.place(memory, landmarks, now, self.settings.body)
         bump, self.bump = self.bump, None
         if bump and now.stamp - bump.stamp < _BACK_OFF_S and math.isfinite(sum(bump)):
             self._touched_at, self._touched_rad = now.stamp, math.atan2(-bump.y_mps, -bump.x_mps)
             towards = cmath.rect(1, self._touched_rad)
             memory.mark(position + towards * (self.settings.body.diameter_m / 2 + CELL_M), towards)
-
-    def _hear(self, range_m: float, headings: Grid, clearance_m: Grid) -> None:
-        """An echo proves a surface, and shortens the clearances in its beam. Silence proves nothing.
-
-        One that the camera looks straight through is glass or a mirror, so no view may clear it.
-        """
-        in_beam = abs(headings) < CONE_RAD / 2
-        state = self.front and self.state_at(self.front.stamp)
-        if state and range_m < min(_ECHO_M, clearance_m[headings == 0][0] - _SEEN_THROUGH_M):
-            ahead = cmath.rect(1, state.yaw)
-            point = complex(*state.position[:2]) + ahead * (range_m + CELL_M)
-            self.memory.note(point + 1j * ahead * _PANE_M)
-            self.memory.give_up(point, ahead, 0.5)
-        clearance_m[in_beam] = np.fmin(clearance_m[in_beam], range_m)
-
-    def _in_the_way(self, points: Grid, now: State) -> Grid:
-        """The landmarks that are at the blimp's height, and near enough to be well placed."""
-        body, (x, y, up_m) = self.settings.body, (points - now.position).T
-        top_m = body.gondola_drop_m + body.height_m / 2
-        level = (up_m > -_BELOW_M) & (up_m < top_m)
-        near = (np.hypot(x, y) > body.diameter_m / 2) & (np.hypot(x, y) < _LANDMARK_M)
-        return points[level & near, 0] + 1j * points[level & near, 1]
-
-    def _route(self, crowding: Grid) -> Grid:
-        """Each cell's cost of getting to new ground, by a wave that spreads from there.
-
-        The wave runs on cells of twice the size, which is eight times less work.
-        """
-        memory = self.memory
-        crowding, seen, visited, trail = (
-            cv2.resize(grid, None, fx=0.5, fy=0.5)
-            for grid in (crowding, memory.seen, memory.visited, memory.trail)
-        )
-        # Crowding costs a route what it costs a manoeuvre, or the two would disagree at each door.
-        tuning = self.settings.planner
-        extra = tuning.caution * crowding + _ROUTE_BLOCKED * np.maximum(crowding - 1, 0)
-        step = 2 * CELL_M * (1 + extra + _RETRACE * trail + _ROUTE_UNSEEN * (1 - seen))
-        cost = tuning.curiosity * (np.sqrt(visited) + _TRODDEN * trail + _HEARSAY * (1 - seen) + _GOAL_CROWDED * crowding)
-        for index in range(_ROUTE_STEPS):
-            np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
-        return cv2.resize(cost, None, fx=2, fy=2)
 
 
 def _warned(ends: Grid, prediction: Prediction) -> Grid:

@@ -1,0 +1,37 @@
+"""Where new ground is, and what it costs to get there. Costs are in metres."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from fibi_control.pilots.base import PlannerSettings
+from fibi_control.pilots.memory import CELL_M, Grid, Memory
+
+RETRACE = 0.8
+"""For each metre along its own track, so that it takes a new one each time."""
+
+_STEPS = 30
+_BLOCKED, _UNSEEN = 40.0, 0.5  # For each metre through such cells.
+# What spoils a goal, as shares of `curiosity`. Ground that it has not seen may be behind a wall.
+_TRODDEN, _HEARSAY, _CROWDED = 0.25, 0.2, 2.0
+_NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)]
+
+
+def cost_to_go(memory: Memory, crowding: Grid, tuning: PlannerSettings) -> Grid:
+    """For each cell, by a wave that spreads from the best goals.
+
+    The wave runs on cells of twice the size, which is eight times less work.
+    """
+    crowding, seen, visited, trail = (
+        cv2.resize(grid, None, fx=0.5, fy=0.5)
+        for grid in (crowding, memory.seen, memory.visited, memory.trail)
+    )
+    # Crowding costs a route what it costs a manoeuvre, or the two would disagree at each door.
+    extra = tuning.caution * crowding + _BLOCKED * np.maximum(crowding - 1, 0)
+    step = 2 * CELL_M * (1 + extra + RETRACE * trail + _UNSEEN * (1 - seen))
+    spoilt = np.sqrt(visited) + _TRODDEN * trail + _HEARSAY * (1 - seen) + _CROWDED * crowding
+    cost = tuning.curiosity * spoilt
+    for index in range(_STEPS):
+        np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
+    return cv2.resize(cost, None, fx=2, fy=2)
