@@ -1,7 +1,7 @@
 /**/pilot:
   ros__parameters:
     pilot: planner      # Or a baseline: flot, straight.
-    cruise_mps: 0.25    # Slower gives draughts longer to push the blimp into what it no longer sees.
+    cruise_mps: 0.26    # Slower gives draughts longer to push the blimp into what it no longer sees.
     turn_radps: 0.6
     planner:            # The weights are in metres of detour that the planner would accept instead.
       margin_m: 0.6             # Beyond the envelope. Nearer than this to an obstacle starts to cost.

@@ -75,7 +75,9 @@ def test_a_frame_that_shows_nothing_never_reads_as_free(shipped, level):
 
 def test_shipped_weights_stay_under_50_mb_and_have_cards():
     assert sum(path.stat().st_size for path in SHIPPED_DIR.rglob("*")) < 50e6
-    assert all((folder / "README.md").exists() for folder in SHIPPED_DIR.iterdir())
+    assert all(
+        (folder / "README.md").exists() for folder in SHIPPED_DIR.iterdir() if folder.is_dir()
+    )
 
 
 def test_images_folders_videos_and_bags_agree(tmp_path, frames):

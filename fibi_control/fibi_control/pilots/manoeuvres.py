@@ -35,7 +35,7 @@ class Manoeuvres:
         velocity = np.outer((1, 1j, 0), np.ones(len(self.turn_rad)))
         position = np.zeros_like(velocity)
         yaw, rate = np.zeros((2, len(self.turn_rad)))
-        points = []
+        points, slides = [], []
         for _ in range(round(_HORIZON_S / _STEP_S)):
             share, wanted_rate = self._commands(self.turn_rad - yaw)
             rate += (wanted_rate - rate) * _STEP_S / _TURN_LAG_S
@@ -46,8 +46,10 @@ class Manoeuvres:
             velocity = (ahead + 1j * aside) * np.exp(1j * yaw)
             position = position + velocity * _STEP_S
             points.append(position)
+            slides.append(aside)
         kept = slice(_STEPS_A_POINT - 1, None, _STEPS_A_POINT)
         self._responses = np.stack(points[kept], axis=-1)
+        self._slides = np.stack(slides[kept], axis=-1)
         self.times_s = (np.arange(1, len(points) + 1) * _STEP_S)[kept]
 
     def _commands(self, error_rad: Grid) -> tuple[Grid, Grid]:
@@ -55,6 +57,10 @@ class Manoeuvres:
         aligned = np.clip(1.5 - abs(error_rad) / _ALIGNED_RAD, 0.0, 1.0)
         share = np.where(self.speed_share > 0, self.speed_share * aligned, self.speed_share)
         return share, np.clip(_STEERING_GAIN * error_rad, -self._turn_radps, self._turn_radps)
+
+    def slides_mps(self, velocity: complex, cruise_mps: float) -> Grid:
+        """Sideways speeds, as manoeuvres by `times_s`."""
+        return np.tensordot((velocity.real, velocity.imag, cruise_mps), self._slides, 1)
 
     def paths(self, velocity: complex, cruise_mps: float) -> Grid:
         """Manoeuvres by `times_s`."""

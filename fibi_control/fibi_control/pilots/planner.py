@@ -21,7 +21,7 @@ from fibi_core.signals import CONE_RAD, PROBE_M, Command, Prediction, State
 _LEAST_ROOM_M = 0.15
 _CRASH = 100.0  # For each metre by which a path has less room than that.
 _BLIND = 3.0  # For each metre flown into what it has not lately seen.
-_SLIDE = 2.0  # For each m/s of sideways speed that is left at the end.
+_SLIDE = 35.0  # For the mean square of sideways speed, which it can neither see along nor brake.
 _WARNED = 2.5  # For a metre along a course on which the network is sure of a touch.
 _SWERVE = 1.0  # For each rad/s by which the turn rate must change. Swerving costs braking force.
 _TURN = 0.1  # For each radian.
@@ -61,9 +61,13 @@ class PlannerPilot(Pilot):
 
         # The gondola's velocity includes its swing, which takes the blimp nowhere.
         swing = self.settings.body.lever_m * complex(-now.rates[1], now.rates[0])
-        paths = moves.paths(complex(*now.velocity[:2]) - swing, cruise_mps)
+        velocity = complex(*now.velocity[:2]) - swing
+        paths, slides_mps = (
+            moves.paths(velocity, cruise_mps),
+            moves.slides_mps(velocity, cruise_mps),
+        )
         headings = now.yaw + moves.turn_rad
-        costs = self._where_to(paths, headings, now) + self._how(paths, headings, now)
+        costs = self._where_to(paths, headings, now) + self._how(slides_mps, headings, now)
         costs += _warned(paths[:, -1] * cmath.rect(1, now.yaw - then.yaw), prediction)
         best = int(costs.argmin())
         self._heading = float(headings[best])
@@ -104,15 +108,14 @@ class PlannerPilot(Pilot):
             + (to_go.take(cells[:, -1]) + to_go.take(onward)) / 2
         )
 
-    def _how(self, paths: Grid, headings: Grid, now: State) -> Grid:
+    def _how(self, slides_mps: Grid, headings: Grid, now: State) -> Grid:
         """What each manoeuvre costs by its manner."""
         moves = self._moves
-        end_velocity = (paths[:, -1] - paths[:, -2]) / moves.times_s[0]
         change_rad = abs((headings - self._heading + math.pi) % math.tau - math.pi)
         # A contact spoils the position but not the heading, and a mirror goes on looking open.
         shun = _SHUN * math.exp(-abs(now.stamp - self._touched_at) / _SHUN_FADES_S)
         return (
-            _SLIDE * abs((end_velocity * np.exp(-1j * moves.turn_rad)).imag)
+            _SLIDE * (slides_mps**2).mean(axis=1)
             + _SWERVE * abs(moves.first_turn_radps - now.rates[2])
             + _TURN * abs(moves.turn_rad)
             - _PACE * self.settings.cruise_mps * moves.speed_share

@@ -3,20 +3,20 @@ rosbag2_bagfile_information:
   compression_mode: ''
   custom_data: null
   duration:
-    nanoseconds: 4986828032
+    nanoseconds: 4999529984
   files:
   - duration:
-      nanoseconds: 4986828032
+      nanoseconds: 4999529984
     message_count: 596
     path: bag_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798788312443409152
+      nanoseconds_since_epoch: 1798788899019473408
   message_count: 596
   relative_file_paths:
   - bag_0.mcap
   ros_distro: jazzy
   starting_time:
-    nanoseconds_since_epoch: 1798788312443409152
+    nanoseconds_since_epoch: 1798788899019473408
   storage_identifier: mcap
   topics_with_message_count:
   - message_count: 10

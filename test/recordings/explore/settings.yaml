@@ -117,7 +117,7 @@ pilot:
       obstacle_memory_s: 40.0
       visit_memory_s: 240.0
     pilot: planner
-    cruise_mps: 0.25
+    cruise_mps: 0.26
     turn_radps: 0.6
 supervisor:
   ros__parameters:
