@@ -8,9 +8,11 @@ from support.flights import flight_in, fly, give_true_eyes, hall_with, open_view
 
 from fibi_control.velocity import VelocityFilter
 from fibi_core.body import shipped_body
+from fibi_core.geometry import rotation
 from fibi_core.signals import Command, GroundVelocity, State
 from fibi_perception.drift import DriftMeter, DriftSettings
 from fibi_sim.proximity import nearest
+from fibi_sim.tasks import exploring
 
 POSTS = [(3 * math.cos(n / 3), 3 * math.sin(n / 3), 0.3, 0.3, 2.5) for n in range(19)]
 
@@ -35,21 +37,23 @@ def test_the_camera_shows_a_draught_that_cannot_be_felt():
 
 
 def test_landmarks_lie_on_real_surfaces():
-    world = hall_with(*((1 + n, 0.8 * (-1) ** n, 0.3, 0.3, 2.5) for n in range(6)))
-    flight = flight_in(world, simulator={"camera_hz": 5.0, "mismatch": 0.0})
-    give_true_eyes(flight)
-    misses_m = []
+    flight, misses_m = (
+        exploring(803, {"predictor": {"model": "tiny"}, "simulator": {"camera_hz": 5.0}}),
+        [],
+    )
+    simulator, pass_on = flight.simulator, flight.pilot.on_landmarks
 
     def check(landmarks):
-        drift = np.subtract(
-            flight.simulator.truth.position, flight.pilot.state_at(flight.time_s).position
-        )
-        near = (drift + p for p in landmarks.points)
-        near = (p for p in near if math.dist(p, flight.simulator.truth.position) < 1.8)
-        misses_m.extend(nearest(world.solids, *p, 1.0, 9.0)[0] for p in near)
+        pass_on(landmarks)
+        believed, truth = flight.pilot.state_at(flight.time_s), simulator.truth
+        to_world = np.array(rotation(0.0, 0.0, truth.yaw - believed.yaw))
+        for offset in (np.subtract(point, believed.position) for point in landmarks.points):
+            if np.linalg.norm(offset) < 1.8:
+                place = to_world @ offset + truth.position
+                misses_m.append(nearest(simulator.world.solids, *place, 1.0, 9.0)[0])
 
     flight.pilot.on_landmarks = check
-    fly(flight, 14.0, Command(0.25))
+    fly(flight, 60.0)
     assert len(misses_m) > 15
     assert np.median(misses_m) < 0.15
 

@@ -39,12 +39,12 @@ def test_the_planner_leaves_a_dead_end_without_a_touch():
     assert math.dist(truths[-1].position[:2], middle(world)) > 2.5
 
 
-def test_the_planner_holds_its_course_in_the_open():
+def test_the_planner_makes_way_in_the_open_without_skidding():
     flight = flight_in(mode="explore", shared=CAMERA_ONLY, simulator=BLURRY_CAMERA)
     give_true_eyes(flight)
     truths = fly(flight, 25.0)
     assert math.dist(truths[0].position, truths[-1].position) > 3.0
-    assert sum(abs(truth.rates[2]) for truth in truths) * 0.02 < 2.5
+    assert max(abs(truth.velocity[1]) for truth in truths) < 0.15
 
 
 def test_the_planner_turns_away_from_glass_that_it_has_felt():

@@ -62,6 +62,8 @@ def test_a_flip_swaps_the_heads(rgbd):
     assert sample.clearance_m[-1] < 1.2 < 3 <= sample.clearance_m[0]
     for _ in range(20):
         image, _, clearance_m, depth_m = augment(sample, manifest, rng, Origin.HOME)
+        if np.isnan(depth_m).all():  # It was swapped for a blank frame.
+            continue
         bright_left = image[:, :10].mean() > image[:, -10:].mean()
         assert bright_left == (clearance_m[-1] < clearance_m[0])
         assert bright_left == (depth_m[0, 0] < depth_m[0, -1])

@@ -20,10 +20,11 @@ _TERMINAL_EVERY_S = 0.1
 class StatusLine:
     """Rewrites one line on a terminal. In a file or a pipe, it adds a line now and then."""
 
-    def __init__(self, log_every_s: float = 10.0) -> None:
+    def __init__(self, log_every_s: float = 10.0, *, eager: bool = True) -> None:
+        """Unless `eager`, a log gets its first line late too, so that a refusal stands alone."""
         self._live = sys.stderr.isatty()
         self._every_s = _TERMINAL_EVERY_S if self._live else log_every_s
-        self._shown_at = -math.inf
+        self._shown_at = -math.inf if eager or self._live else time.monotonic()
 
     def __enter__(self) -> StatusLine:
         return self

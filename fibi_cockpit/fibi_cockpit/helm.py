@@ -11,7 +11,7 @@ from fibi_cockpit.blimp import Blimp
 from fibi_cockpit.telemetry import Telemetry
 from fibi_core.errors import FibiError
 from fibi_core.geometry import clamp, wrap
-from fibi_core.signals import Command, Mode
+from fibi_core.signals import Command, Mode, Setpoint, State
 
 FULL_STICK = Command(forward_mps=0.3, climb_mps=0.2, turn_radps=0.6)
 DEAD_MAN_S = 0.4
@@ -43,6 +43,28 @@ class Move:
         self.cut_short = ""
         """Why, in words."""
         self.ended = asyncio.Event()
+        self.gained_at, self._least_left = 0.0, math.inf
+        self._start: State | None = None
+        self._turned_rad = 0.0
+
+    def left(self, state: State, setpoint: Setpoint, now: float) -> float:
+        """Take in the latest odometry, and return how much is still to go."""
+        self._start = start = self._start or state
+        east, north, up = (a - b for a, b in zip(state.position, start.position, strict=True))
+        self._turned_rad += wrap(state.yaw - start.yaw - self._turned_rad)
+        ahead = east * math.cos(start.yaw) + north * math.sin(start.yaw)
+        self.done = (ahead, up, self._turned_rad)[self.axis.field]
+        # A climb moves a target, which the blimp then follows.
+        aimed = setpoint.height_m - start.position[2] if self.axis is CLIMB else self.done
+        left = math.copysign(1, self.amount) * (self.amount - aimed)
+        if left < self._least_left - self.axis.near_enough / 2:
+            self._least_left, self.gained_at = left, now
+        return left
+
+    def command(self, left: float) -> Command:
+        speeds, field = [0.0, 0.0, 0.0], self.axis.field
+        speeds[field] = math.copysign(min(self.axis.gain * left, FULL_STICK[field]), self.amount)
+        return Command(*speeds)
 
 
 class Helm:
@@ -106,41 +128,23 @@ class Helm:
         return flight.mode if flight else None
 
     async def _fly(self, move: Move) -> None:
-        began = gained_at = time.monotonic()
-        start, least_left, ended_at = self._telemetry.state, math.inf, math.inf
-        last = start
-        while (now := time.monotonic()) - ended_at < _SETTLE_S and not move.cut_short:
-            state, setpoint, flight = (
-                self._telemetry.state,
-                self._telemetry.setpoint,
-                self._telemetry.flight,
-            )
-            if not (start and last and state and setpoint and flight):
+        telemetry, began, arrived_at = self._telemetry, time.monotonic(), math.inf
+        while (now := time.monotonic()) - arrived_at < _SETTLE_S and not move.cut_short:
+            state, setpoint, flight = telemetry.state, telemetry.setpoint, telemetry.flight
+            if not (state and setpoint and flight):
                 move.cut_short = "the link to the blimp is lost"
                 break
-            east, north, up = (a - b for a, b in zip(state.position, start.position, strict=True))
-            turned, last = move.done + wrap(state.yaw - last.yaw), state
-            move.done = (east * math.cos(start.yaw) + north * math.sin(start.yaw), up, turned)[
-                move.axis.field
-            ]
-            # A climb moves a target, which the blimp then follows.
-            aimed = setpoint.height_m - start.position[2] if move.axis is CLIMB else move.done
-            left = math.copysign(1, move.amount) * (move.amount - aimed)
-            if left < least_left - move.axis.near_enough / 2:
-                least_left, gained_at = left, now
+            left = move.left(state, setpoint, now)
             if flight.mode is not Mode.TELEOP:
                 if now - began > _TAKE_OVER_S:
                     move.cut_short = f"the mode changed to {flight.mode.value}"
-            elif ended_at == math.inf:
-                speeds = [0.0, 0.0, 0.0]
+            elif arrived_at == math.inf:
                 if left < move.axis.near_enough:
-                    ended_at = now
-                elif now - gained_at > _STALLED_S or now - began > _LONGEST_MOVE_S:
+                    arrived_at, left = now, 0.0
+                elif now - move.gained_at > _STALLED_S or now - began > _LONGEST_MOVE_S:
                     move.cut_short = f"I could get no further. {flight.reason}".strip(" .")
-                else:
-                    most = FULL_STICK[move.axis.field]
-                    speeds[move.axis.field] = clamp(move.axis.gain * (move.amount - aimed), most)
-                self._blimp.steer(Command(*speeds))
+                    break
+                self._blimp.steer(move.command(left))
             await asyncio.sleep(_BEAT_S)
         if self._move is move:
             self._move = None

@@ -43,7 +43,7 @@ def _run(options: Namespace) -> None:
     recipe = Recipe(
         data, start=options.start, network=TINY, minutes=options.minutes, real_share=0.2
     )
-    with StatusLine() as line:
+    with StatusLine(eager=False) as line:
         for row in rounds(recipe, options.rounds, options.flights, overrides, out, line.show):
             line.clear()
             title = "" if row["round"] else f"{_HEADINGS}\n"

@@ -30,7 +30,7 @@ def _run(options: Namespace) -> None:
     from fibi_sim import flight, tasks
 
     overrides = arguments.overrides_from(options, flight.SCHEMAS)
-    with StatusLine() as line:
+    with StatusLine(eager=False) as line:
         if options.task == "control":
             result = tasks.control(overrides, options.seeds, line.show)
         else:

@@ -94,7 +94,7 @@ def _run(options: Namespace) -> None:
         raise FibiError(
             f"--{reshaped[0]} cannot change {recipe.start}. Leave it out, or use --from {first}."
         )
-    with StatusLine() as line:
+    with StatusLine(eager=False) as line:
         record = train(recipe, options.out, line.show)
     print(
         as_json({"model": str(options.out), **record})
