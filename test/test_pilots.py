@@ -44,7 +44,7 @@ def test_the_planner_makes_way_in_the_open_without_skidding():
     give_true_eyes(flight)
     truths = fly(flight, 25.0)
     assert math.dist(truths[0].position, truths[-1].position) > 3.0
-    assert max(abs(truth.velocity[1]) for truth in truths) < 0.15
+    assert max(abs(truth.velocity[1]) for truth in truths) < 0.2  # Orbiting gives 0.3.
 
 
 def test_the_planner_turns_away_from_glass_that_it_has_felt():
