@@ -135,21 +135,24 @@ def _assemble(
     for layer in (overrides_from(options, schemas), fixed, for_all(schemas, {"run": run})):
         overrides = merged(overrides, **layer)
     settings = {name: load(schema, name, overrides[name]) for name, schema in schemas.items()}
-    flying = {name: each for name, each in settings.items() if name not in _ONLOOKERS}
-    if "camera" in flying and "://" in flying["camera"].source:  # A URL may hold a password.
-        flying["camera"] = dataclasses.replace(flying["camera"], source="a URL")
-    in_force = {"settings_in_force": as_parameter_file(flying)}
     if "cockpit" in names:
-        overrides = merged(
-            overrides, cockpit=in_force, saliency={"model": flying["predictor"].model}
-        )
+        model = {"model": settings["predictor"].model}
+        overrides = merged(overrides, cockpit=_in_force(settings), saliency=model)
     if folder := getattr(options, "record", None):
-        overrides = merged(overrides, recorder={"folder": str(folder), **in_force})
+        overrides = merged(overrides, recorder={"folder": str(folder), **_in_force(settings)})
         kinds = {"recorder": _node_class("recorder"), **kinds}
     return [
         NodeSpec(_PACKAGES[name], name, kind, overrides[name], options.namespace)
         for name, kind in kinds.items()
     ]
+
+
+def _in_force(settings: Mapping[str, Any]) -> dict[str, str]:
+    """For a node that records: the text to keep with its bags."""
+    flying = {name: each for name, each in settings.items() if name not in _ONLOOKERS}
+    if "camera" in flying and "://" in flying["camera"].source:  # A URL may hold a password.
+        flying["camera"] = dataclasses.replace(flying["camera"], source="a URL")
+    return {"settings_in_force": as_parameter_file(flying)}
 
 
 def _node_class(name: str) -> Any:

@@ -50,8 +50,10 @@ class Depth(NamedTuple):
     def clearances(self, manifest: Manifest) -> NDArray[Any]:
         """For each head, the nearest surface in a cone round the column that it watches."""
         clearance_m = np.full(len(manifest.headings_rad), np.nan)
+        if not self.metric:
+            return clearance_m
         metres = cv2.resize(self.metres, _GRID, interpolation=cv2.INTER_NEAREST)
-        for head, (pixels, lengths) in enumerate(_cones(self.edges, manifest) * self.metric):
+        for head, (pixels, lengths) in enumerate(_cones(self.edges, manifest)):
             ranges_m = np.sort(metres.take(pixels) * lengths)  # NaN sorts last.
             if len(pixels) and not math.isnan(ranges_m[len(pixels) // 2]):
                 clearance_m[head] = ranges_m[int(_NEAREST_SHARE * len(pixels))]

@@ -77,6 +77,9 @@ class Server:
                 delay = json.dumps(viewer.video_delay_s)
                 viewer.send(NEWS, f'{shared[:-1]}, "video_delay_s": {delay}}}')
 
+    def _review_saliency(self) -> None:
+        self._blimp.watch_saliency(any(each.wants_saliency for each in self.viewers))
+
     def _send_plan(self, viewer: Viewer) -> None:
         if plan := self._plan:
             fields = {**plan._asdict(), "cells": base64.b64encode(plan.cells).decode()}
@@ -121,7 +124,7 @@ class Server:
             self._helm.release(viewer)
             self.viewers.discard(viewer)
             viewer.close()
-            self._blimp.watch_saliency(any(each.wants_saliency for each in self.viewers))
+            self._review_saliency()
         return socket
 
     def _obey(self, viewer: Viewer, request: object) -> None:
@@ -139,7 +142,7 @@ class Server:
                 self._helm.release(viewer)
             case ["saliency", bool(wanted)]:
                 viewer.wants_saliency = wanted
-                self._blimp.watch_saliency(any(each.wants_saliency for each in self.viewers))
+                self._review_saliency()
             case ["estop", True]:
                 viewer.spawn(self._reply(viewer, self._helm.set_estop(True)), vital=True)
             case ["mode", "idle" | "land"]:
