@@ -10,3 +10,11 @@
       commitment: 0.3           # For each radian by which it changes its mind. Stops dithering.
       obstacle_memory_s: 40.0   # Odometry drifts, so old obstacles are no longer where they were.
       visit_memory_s: 240.0
+    follow:             # Distances are from the camera to the middle of the person.
+      distance_m: 1.5
+      nearest_m: 0.8    # It never flies towards anyone who is nearer than this.
+      speed_mps: 0.45   # The most.
+    approach:
+      distance_m: 1.2   # From the camera.
+      pair: false       # Whether to centre on the gap between two.
+      label: ""         # Which of the detector's objects. Empty is any.

@@ -23,3 +23,10 @@
     frames_a_band: 400      # Of near, middle and far views, each.
     duration_s: 0.0         # When to end the collection. 0 is never.
     turn_radps: 0.9         # Faster blurs the frames, and magnifies any error of timing.
+
+/**/adapter:
+  ros__parameters:
+    folder: adapted         # Gets a bag and a model for each request.
+    collision: tiny         # The models to start from: those that fly.
+    people: people
+    record_s: 100.0

@@ -11,13 +11,13 @@ from support.programs import fibi, refusal, result_of
 from fibi_core.errors import FibiError
 from fibi_core.images import encode_jpeg
 from fibi_core.settings import load
-from fibi_core.signals import Frame, ImuSample, RangeSample, Thrust
+from fibi_core.signals import Frame, ImuSample, Optics, RangeSample, Thrust
 from fibi_learning.delay import Panning, delay_by_ranges, delay_by_turns
 from fibi_learning.explain import Explainer
 from fibi_learning.labelled_set import read_rows
 from fibi_learning.ranges import FAR, NO_ECHO, RangeTrack, Readings
 from fibi_learning.recipe import Recipe
-from fibi_learning.reprojection import column_of, default_optics, turned
+from fibi_learning.reprojection import column_of, turned
 from fibi_perception.model import find_model
 from fibi_sensors.coach import Coach, CoachSettings
 from fibi_sim.simulator import Simulator, SimulatorSettings
@@ -156,7 +156,7 @@ def test_a_broken_row_is_named(tmp_path, row, words):
 def test_turning_puts_what_was_ahead_before_the_head_and_pads_nothing(head, k1):
     image = np.full((120, 160, 3), 100, np.uint8)
     image[:, 78:82] = 255
-    optics, rng = default_optics(160, 120)._replace(distortion=(k1,)), np.random.default_rng(head)
+    optics, rng = Optics.ideal(160, 120)._replace(distortion=(k1,)), np.random.default_rng(head)
     for _ in range(10):
         result = turned(image, optics, head, MANIFEST, rng)
         assert result.shape == (64, 96, 3)
@@ -169,7 +169,7 @@ def test_where_the_mirroring_starts_does_not_give_the_head_away():
     rng, heads_by_seam = np.random.default_rng(0), {}
     for head in [*range(9)] * 150:
         rising = np.flatnonzero(
-            np.diff(turned(ramp, default_optics(160, 120), head, MANIFEST, rng)[32, :, 0]) > 0.5
+            np.diff(turned(ramp, Optics.ideal(160, 120), head, MANIFEST, rng)[32, :, 0]) > 0.5
         )
         column = column_of(head, MANIFEST) * 96
         run = min(

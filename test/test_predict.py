@@ -13,8 +13,8 @@ from fibi_core.body import shipped_body
 from fibi_core.images import decode
 from fibi_learning.sim_views import views
 from fibi_perception.model import SHIPPED_DIR
-from fibi_perception.predictor import Predictor, as_input, shrink
-from fibi_perception.runtime import on_onnx_runtime, on_opencv
+from fibi_perception.predictor import Predictor
+from fibi_perception.runtime import as_input, on_onnx_runtime, on_opencv, shrink
 from fibi_sim.proximity import Hull
 
 
@@ -134,7 +134,7 @@ def test_opencv_runs_the_model_as_onnx_runtime_does(shipped, predictor, frames):
         SHIPPED_DIR / shipped / "model.onnx",
         as_input(shrink(frames[0], predictor.manifest)),
     )
-    ours, theirs = on_opencv(path)(image), on_onnx_runtime(path, 1)(image)
+    ours, theirs = on_opencv(path)(image=image), on_onnx_runtime(path, 1)(image=image)
     assert ours[..., 1] == pytest.approx(theirs[..., 1], abs=0.08)
 
 

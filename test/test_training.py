@@ -16,17 +16,19 @@ from fibi_core.errors import FibiError
 from fibi_core.images import decode
 from fibi_learning.augment import augment
 from fibi_learning.labelled_set import read_rows
-from fibi_learning.network import MultiHeadResNet, masked_loss
+from fibi_learning.network import MultiHeadResNet
 from fibi_learning.onnx_weights import load_network
 from fibi_learning.recipe import Recipe
 from fibi_learning.recordings import read_recordings
 from fibi_learning.samples import Origin
 from fibi_learning.scoring import clearances
 from fibi_learning.sim_views import views
+from fibi_learning.students import masked_loss
 from fibi_learning.teacher import teach
 from fibi_learning.train import train
 from fibi_perception.model import find_model
-from fibi_perception.predictor import Predictor, as_input, shrink
+from fibi_perception.predictor import Predictor
+from fibi_perception.runtime import as_input, shrink
 from fibi_sim.proximity import Hull
 
 

@@ -19,6 +19,12 @@ Commands = Any
 _MAX_SEEDS = 10_000
 _SETTINGS = {
     "model": "model",
+    "people_model": "people_model",
+    "target_model": "target_model",
+    "target_height": "target_height_m",
+    "pair": "approach.pair",
+    "people": "people",
+    "markers": "markers",
     "pilot": "pilot",
     "seed": "seed",
     "duration": "duration_s",
@@ -88,6 +94,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="resnet18, tiny, or a folder that `fibi train` wrote")
 
 
+def add_task(parser: argparse.ArgumentParser, *tasks: str) -> None:
+    parser.add_argument("--task", choices=tasks, default=tasks[0], help=f"{tasks[0]}, if unset")
+
+
 def add_network(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--namespace", type=namespace, default="", help="tells blimps apart")
@@ -108,9 +118,25 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def model_option(task: str) -> str:
+    """The one that flies a model of that task."""
+    return f"--{task}-model" if task in ("people", "target") else "--model"
+
+
+def add_finders(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--people-model", metavar="M", help="for follow: people, or a folder")
+    add("--target-model", metavar="M", help="for approach: marker, or a folder")
+    add("--target-height", type=number(0.01, 5), metavar="METRES", help="of the object to approach")
+
+
 def add_stack(parser: argparse.ArgumentParser) -> None:
     """What picks and tunes the flight code."""
     add_model(parser)
+    add_finders(parser)
+    parser.add_argument(
+        "--pair", action="store_true", default=None, help="approach the gap between two"
+    )
     parser.add_argument("--pilot", help="planner, or a baseline: flot, straight")
     parser.add_argument("--camera-only", action="store_true", help="fly without the front sonar")
     add_settings(parser)

@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fibi_bringup.commands import (
+    adapt,
     bags,
     board,
     crash,
     evaluate,
+    examples,
     explain,
     flights,
     hardware,
@@ -48,7 +50,9 @@ def make_parser() -> argparse.ArgumentParser:
         bags,
         predict,
         labels,
+        examples,
         train,
+        adapt,
         crash,
         explain,
     ):

@@ -18,17 +18,18 @@ from fibi_core.signals import MAX_RUN
 ON_BOARD: Overrides = {"predictor": {"model": "tiny"}}
 
 _SENSORS = ("camera", "sonars", "imu", "battery")
+_SIGHT = ("people", "targets", "predictor")
 _CONTROL = ("estimator", "pilot", "supervisor", "controller")
 _PACKAGES = {
     "recorder": "fibi_core",
     "simulator": "fibi_sim",
-    "predictor": "fibi_perception",
+    **dict.fromkeys(_SIGHT, "fibi_perception"),
     **dict.fromkeys(_SENSORS, "fibi_sensors"),
     **dict.fromkeys((*_CONTROL, "motors"), "fibi_control"),
-    **dict.fromkeys(("coach", "display", "player", "saliency"), "fibi_bringup"),
+    **dict.fromkeys(("adapter", "coach", "display", "player", "saliency"), "fibi_bringup"),
     "cockpit": "fibi_cockpit",
 }
-_ONLOOKERS = ("display", "cockpit", "saliency")
+_ONLOOKERS = ("adapter", "display", "cockpit", "saliency")
 _COLLECTING_HZ = 15.0  # The front sonar has every turn to itself.
 
 
@@ -43,20 +44,21 @@ class NodeSpec(NamedTuple):
 
 
 def sim(options: Namespace) -> list[NodeSpec]:
-    defaults = {"supervisor": {"start_mode": "explore"}}
+    markers = 2 if options.pair else int(options.mode == "approach")
+    cast = {"people": 3 * (options.mode == "follow"), "markers": markers}
+    defaults: Overrides = {"supervisor": {"start_mode": "explore"}, "simulator": cast}
     fixed = {"supervisor": {"hardware": False}}
-    return _assemble(("simulator", "predictor", *_CONTROL), options, defaults, fixed)
+    return _assemble(("simulator", *_SIGHT, *_CONTROL), options, defaults, fixed)
 
 
 def hardware(options: Namespace) -> list[NodeSpec]:
-    predictor = () if options.no_predictor else ("predictor",)
-    names = *_SENSORS, *predictor, *_CONTROL, "motors"
+    names = *_SENSORS, *(() if options.no_predictor else _SIGHT), *_CONTROL, "motors"
     fixed = {"supervisor": {"hardware": True}}
     return _assemble(names, options, ON_BOARD, fixed, run=1 + secrets.randbelow(MAX_RUN))
 
 
 def ground(options: Namespace) -> list[NodeSpec]:
-    return _assemble(("predictor",), options, {}, {})
+    return _assemble(_SIGHT, options, {}, {})
 
 
 def collect(options: Namespace) -> list[NodeSpec]:
@@ -74,7 +76,7 @@ def replay(options: Namespace) -> list[NodeSpec]:
     """It has no motor driver, a namespace of its own, and a run that no motor obeys."""
     from fibi_bringup.playlist import NAMESPACE
 
-    names: tuple[str, ...] = ("predictor", *_CONTROL)
+    names: tuple[str, ...] = (*_SIGHT, *_CONTROL)
     defaults: Overrides = {"supervisor": {"start_mode": "explore"}}
     if options.bag:
         names, defaults = _as_recorded(options, names, defaults)
@@ -128,6 +130,10 @@ def _assemble(
 ) -> list[NodeSpec]:
     """The user may change `defaults`, and not `fixed`. All is checked before anything starts."""
     names += ("display",) * getattr(options, "display", False)
+    if getattr(options, "adapt", None):
+        if "predictor" not in names:
+            raise FibiError("--adapt belongs where the models run. Give it to `fibi ground`.")
+        names += ("adapter",)
     names += ("cockpit", "saliency") * (not getattr(options, "no_cockpit", True))
     kinds = {name: _node_class(name) for name in names}
     schemas = {name: kind.schema for name, kind in kinds.items()}
@@ -138,6 +144,12 @@ def _assemble(
     if "cockpit" in names:
         model = {"model": settings["predictor"].model}
         overrides = merged(overrides, cockpit=_in_force(settings), saliency=model)
+    if "adapter" in names:
+        models = {
+            "collision": settings["predictor"].model,
+            "people": settings["people"].people_model,
+        }
+        overrides = merged(overrides, adapter={"folder": str(options.adapt), **models})
     if folder := getattr(options, "record", None):
         overrides = merged(overrides, recorder={"folder": str(folder), **_in_force(settings)})
         kinds = {"recorder": _node_class("recorder"), **kinds}

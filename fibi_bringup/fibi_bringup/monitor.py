@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from fibi_bringup.output import StatusLine
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
-from fibi_core.signals import FlightState, State, Tally
+from fibi_core.signals import Activity, FlightState, State, Tally
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class MonitorNode(FibiNode[NoSettings]):
         self.line = StatusLine()
         self.tally, self._simulated = Tally(), False
         self._state: State | None = None
+        self._doing: dict[str, str] = {}
+        for topic in (topics.PILOT_ACTIVITY, topics.ADAPTER_ACTIVITY):
+            self.subscribe(topic, partial(self._on_activity, topic.name))
         self.subscribe(topics.SCORE, self._on_tally)
         self.subscribe(topics.ODOM, self._on_state)
         self.subscribe(topics.FLIGHT_STATE, self._show)
@@ -35,6 +39,9 @@ class MonitorNode(FibiNode[NoSettings]):
     def _on_state(self, state: State) -> None:
         self._state = state
 
+    def _on_activity(self, source: str, activity: Activity) -> None:
+        self._doing[source] = activity.text
+
     def _show(self, flight: FlightState) -> None:
         parts, tally = [], self.tally
         if self._state is None and self._simulated:
@@ -46,4 +53,5 @@ class MonitorNode(FibiNode[NoSettings]):
             )
         if state := self._state:
             parts.append(f"{state.velocity[0]:+.2f} m/s  {state.position[2]:.2f} m up")
-        self.line.show("  ".join([*parts, flight.in_words]))
+        self.line.show("  ".join([*parts, flight.in_words, *self._doing.values()]))
+        self._doing.clear()

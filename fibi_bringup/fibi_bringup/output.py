@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import math
 import shutil
 import sys
+import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +64,19 @@ def unused_path(given: Path | None, default: Path) -> Path:
     return given or next(path for path in itertools.chain([default], numbered) if not path.exists())
 
 
+@contextlib.contextmanager
+def whole_folder(out: Path) -> Iterator[Path]:
+    """A folder to fill, which becomes `out` only when it is complete."""
+    unused_path(out, out).parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".fibi", dir=out.parent) as scratch:
+        (folder := Path(scratch, "new")).mkdir()
+        yield folder
+        folder.replace(out)
+
+
 def as_json(result: Mapping[str, Any]) -> str:
     """JSON has no NaN, so a figure that was never measured is null."""
-    return json.dumps({key: None if _unmeasured(value) else value for key, value in result.items()})
+    return json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None))
 
 
 def print_result(result: Mapping[str, Any], *, in_json: bool) -> None:
@@ -75,10 +87,6 @@ def print_result(result: Mapping[str, Any], *, in_json: bool) -> None:
     width = max(map(len, result))
     for key, value in result.items():
         if isinstance(value, float):
-            print(f"{key:{width}}  {'-' if _unmeasured(value) else format(value, '.4g')}")
+            print(f"{key:{width}}  {format(value, '.4g') if math.isfinite(value) else '-'}")
         elif isinstance(value, int | str):
             print(f"{key:{width}}  {value}")
-
-
-def _unmeasured(value: Any) -> bool:
-    return isinstance(value, float) and not math.isfinite(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from fibi_core.signals import Command
+from fibi_core.signals import Command, Pick
 
 
 class Blimp(Protocol):
@@ -16,11 +16,15 @@ class Blimp(Protocol):
 
     def steer(self, command: Command) -> None: ...
 
+    def pick(self, pick: Pick) -> None: ...
+
     def watch_saliency(self, wanted: bool) -> None: ...
 
     async def set_mode(self, mode: str) -> None: ...
 
     async def set_estop(self, stopped: bool) -> str: ...
+
+    async def adapt(self, task: str) -> str: ...
 
     async def gains(self) -> dict[str, float]: ...
 

@@ -110,6 +110,9 @@ class Helm:
         self.let_go("of the emergency stop")
         return await self._blimp.set_estop(stopped)
 
+    async def adapt(self, task: str) -> str:
+        return await self._blimp.adapt(task)
+
     async def start(self, driver: object, axis: Axis, amount: float) -> Move:
         if self._mode is None:
             raise FibiError("I cannot hear the blimp, so I did not move.")

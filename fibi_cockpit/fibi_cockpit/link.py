@@ -18,7 +18,7 @@ from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.ros.recording import Recording
 from fibi_core.signals import Frame
-from fibi_msgs.srv import SetMode
+from fibi_msgs.srv import Adapt, SetMode
 
 _GAINS = [f"{loop}.{term}" for loop in ("forward", "turn", "height") for term in ("kp", "ki", "kd")]
 _TRIES, _TRY_S, _POLL_S = 4, 0.7, 0.005
@@ -37,6 +37,8 @@ class Link:
             on_saliency,
         )
         self.steer = node.publisher(topics.CMD_VEL_STAMPED)
+        self.pick = node.publisher(topics.PICK)
+        self._adapt = node.create_client(Adapt, topics.ADAPT)
         self._set_mode = node.create_client(SetMode, topics.SET_MODE)
         self._estop = node.create_client(SetBool, topics.ESTOP)
         self._get = node.create_client(GetParameters, "controller/get_parameters")
@@ -64,6 +66,11 @@ class Link:
 
     async def set_estop(self, stopped: bool) -> str:
         return str((await _call(self._estop, data=stopped)).message)
+
+    async def adapt(self, task: str) -> str:
+        if not self._adapt.service_is_ready():
+            raise FibiError("I can adapt only if I was started with the adapt option.")
+        return str((await _call(self._adapt, task=task)).reason)
 
     async def gains(self) -> dict[str, float]:
         values = (await _call(self._get, names=_GAINS)).values

@@ -9,6 +9,8 @@ from collections import deque
 from typing import Any
 
 from fibi_core.signals import (
+    USUAL_FOV_RAD,
+    Activity,
     Charge,
     FlightState,
     Frame,
@@ -24,10 +26,9 @@ from fibi_core.signals import (
 
 FRESH_S = 2.0
 
-_HEALTH_LASTS_S = 4.0
+_HEALTH_LASTS_S, _BOXES_LAST_S = 4.0, 0.6
 _PATH_STEP_M, _PATH_POINTS = 0.1, 5000
 _MAX_NODES = 64
-_USUAL_FOV_RAD = math.radians(62.0)
 
 
 class Telemetry:
@@ -83,6 +84,16 @@ class Telemetry:
     def plan(self) -> Plan | None:
         return self._fresh("plan", math.inf)
 
+    @property
+    def activities(self) -> list[Activity]:
+        return list(filter(None, (self._fresh("pilot", _BOXES_LAST_S), self._fresh("adapter"))))
+
+    def _boxes(self) -> list[dict[str, Any]]:
+        chosen = [each.box for each in self.activities if len(each.box) == 4]
+        heard = filter(None, (self._fresh(key, _BOXES_LAST_S) for key in ("people", "targets")))
+        found = (each._asdict() for detections in heard for each in detections.found if each.sound)
+        return [*found, *({"box": box} for box in chosen)]
+
     def summary(self) -> dict[str, Any]:
         flight, state, setpoint, charge = self.flight, self.state, self.setpoint, self.charge
         prediction: Prediction | None = self._fresh("collision")
@@ -90,7 +101,7 @@ class Telemetry:
         front: RangeSample | None = self._fresh("front sonar")
         truth: State | None = self._fresh("truth")
         tally: Tally | None = self._fresh("score")
-        edge = math.tan(((optics and optics.fov_rad) or _USUAL_FOV_RAD) / 2)
+        edge = math.tan(((optics and optics.fov_rad) or USUAL_FOV_RAD) / 2)
         bars = zip(*prediction[1:], strict=True) if prediction and prediction.sound else ()
         armed = setpoint if setpoint and setpoint.armed else None
         return {
@@ -100,6 +111,8 @@ class Telemetry:
             "battery_v": charge and charge.voltage_v,
             "ahead_m": front and front.range_m,
             "bars": [(0.5 - math.tan(angle) / edge / 2, *rest) for angle, *rest in bars],
+            "boxes": self._boxes(),
+            "doing": " ".join(each.text for each in self.activities),
             "truth": truth and [*truth.position[:2], truth.yaw],
             "score": tally and [tally.distance_m, tally.contacts, tally.coverage],
             "health": self._faults(),

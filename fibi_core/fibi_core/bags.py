@@ -74,6 +74,7 @@ class Bag:
                 self._reader = stack.enter_context(reader)
             self._stack = stack.pop_all()
         self.types = {c.topic: c.msgtype for c in reader.connections if c.msgcount}
+        self.counts = {topic: info.msgcount for topic, info in reader.topics.items()}
         self.start_s = reader.start_time / 1e9 if self.types else 0.0
         self.duration_s = reader.duration / 1e9 if self.types else 0.0
         return self

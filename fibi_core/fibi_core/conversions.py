@@ -18,9 +18,12 @@ from fibi_core.signals import (
     CONE_RAD,
     SONAR_MAX_M,
     SONAR_MIN_M,
+    Activity,
     Bump,
     Charge,
     Command,
+    Detection,
+    Detections,
     FlightState,
     Frame,
     GroundVelocity,
@@ -28,6 +31,7 @@ from fibi_core.signals import (
     Landmarks,
     Mode,
     Optics,
+    Pick,
     Plan,
     Prediction,
     RangeSample,
@@ -143,6 +147,37 @@ def pack_prediction(message: Message, prediction: Prediction) -> None:
 def unpack_prediction(message: Message) -> Prediction:
     columns = message.headings_rad, message.probability, message.clearance_m
     return Prediction(seconds(message.header.stamp), *map(tuple, columns))
+
+
+def pack_detection(message: Message, found: Detection) -> None:
+    message.label, message.cut = found.label, bool(found.cut)
+    message.box, message.colours = _floats(found.box), _floats(found.colours)
+    for name in ("score", "bearing_rad", "range_m", "facing_rad"):
+        setattr(message, name, float(getattr(found, name)))
+
+
+def unpack_detections(message: Message) -> Detections:
+    def unpack(each: Message) -> Detection:
+        fields: Any = {name: getattr(each, name) for name in Detection._fields}
+        return Detection(**fields | {n: tuple(_floats(fields[n])) for n in ("box", "colours")})
+
+    return Detections(seconds(message.header.stamp), tuple(map(unpack, message.found)))
+
+
+def pack_pick(message: Message, pick: Pick) -> None:
+    _set_vector(message.point, (*pick, 0.0))
+
+
+def unpack_pick(message: Message) -> Pick:
+    return Pick(message.point.x, message.point.y)
+
+
+def pack_activity(message: Message, activity: Activity) -> None:
+    message.text, message.box = activity.text, _floats(activity.box)
+
+
+def unpack_activity(message: Message) -> Activity:
+    return Activity(message.text, tuple(_floats(message.box)))
 
 
 def pack_state(message: Message, state: State) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,28 @@ class Picture(NamedTuple):
     stamp: float
     """A bag's own time, the time into a video, or 0 for a still."""
     image: images.Image
+
+
+class PictureFolder:
+    """Gets a PNG for each frame, named after its source. Those after a source's first are numbered."""
+
+    def __init__(self, folder: Path) -> None:
+        if folder.is_file() or any(folder.glob("*")):
+            raise FibiError(f"{folder}: already exists. Give another --out.")
+        self._folder, self._counts = folder, Counter[str]()
+
+    def write(self, source: str, image: images.Image) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        stem = name = Path(source).stem
+        while (self._folder / f"{name}.png").exists():
+            self._counts[stem] += 1
+            name = f"{stem}_{self._counts[stem]:06}"
+        partial = self._folder / ".partial"
+        try:
+            partial.write_bytes(cv2.imencode(".png", image)[1].tobytes())
+            partial.replace(self._folder / f"{name}.png")
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def pictures(path: Path, topic: str | None = None) -> Iterator[Picture]:

@@ -27,6 +27,7 @@ ROLES = {
     "battery": Role("battery", ("BatteryState",)),
     "manual": Role("cmd_vel", ("Twist",)),
     "manual_stamped": Role("cmd_vel_stamped", ("TwistStamped",)),
+    "pick": Role("follow/pick", ("PointStamped",)),
     "bump": Role("bump", ("Vector3Stamped",)),
     "collision": Role("collision", ("CollisionPrediction",)),
     "pilot": Role("pilot/command", ("PilotCommand",)),

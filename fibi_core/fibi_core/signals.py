@@ -12,6 +12,9 @@ from typing import NamedTuple
 
 Vector = tuple[float, float, float]
 
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the picture's width and height."""
+
 CONE_RAD = math.radians(15.0)
 """Full width of the cone in which a clearance is the nearest surface."""
 
@@ -21,6 +24,9 @@ SONAR_MIN_M, SONAR_MAX_M = 0.02, 4.0
 
 MAX_RUN = MAX_SEED = 2**31 - 1
 
+USUAL_FOV_RAD = math.radians(62.0)
+"""The width of a Pi camera's view, which an uncalibrated camera is taken to have."""
+
 PROBE_M = 1.0
 """A collision probability is the chance of a touch when the envelope moves this far."""
 
@@ -29,6 +35,8 @@ class Mode(str, Enum):
     IDLE = "idle"
     TELEOP = "teleop"
     EXPLORE = "explore"
+    FOLLOW = "follow"
+    APPROACH = "approach"
     LAND = "land"
 
 
@@ -47,7 +55,7 @@ class Optics(NamedTuple):
     distortion: tuple[float, ...] = ()
 
     @classmethod
-    def ideal(cls, width: int, height: int, fov_rad: float) -> Optics:
+    def ideal(cls, width: int, height: int, fov_rad: float = USUAL_FOV_RAD) -> Optics:
         """A lens with no distortion, to stand in for a calibration."""
         focal = width / 2 / math.tan(fov_rad / 2)
         matrix = focal, 0, (width - 1) / 2, 0, focal, (height - 1) / 2, 0, 0, 1
@@ -99,6 +107,44 @@ class Prediction(NamedTuple):
         )
 
 
+class Detection(NamedTuple):
+    """A person or an object in one frame. The fields are those of `fibi_msgs/Detection`."""
+
+    label: str
+    score: float
+    box: Box
+    bearing_rad: float
+    range_m: float
+    cut: bool = False
+    facing_rad: float = math.nan
+    colours: tuple[float, ...] = ()
+
+    @property
+    def sound(self) -> bool:
+        return (
+            math.isfinite(self.score + self.bearing_rad + sum(self.box)) and 0 < self.range_m < 100
+        )
+
+
+class Detections(NamedTuple):
+    stamp: float
+    found: tuple[Detection, ...]
+
+
+class Pick(NamedTuple):
+    """A spot in the picture, as shares of its width and height."""
+
+    x: float
+    y: float
+
+
+class Activity(NamedTuple):
+    """What a node is doing, in words, and to which part of the picture, if any."""
+
+    text: str
+    box: tuple[float, ...] = ()
+
+
 class State(NamedTuple):
     """Pose in `odom`, where z is the height above the floor, and twist in `base_link`."""
 
@@ -114,6 +160,10 @@ class State(NamedTuple):
     def finite(self) -> bool:
         angles = self.roll + self.pitch + self.yaw
         return math.isfinite(sum(self.position) + angles + sum(self.velocity) + sum(self.rates))
+
+    def level_velocity(self, lever_m: float) -> complex:
+        """Ahead + i left, without the gondola's swing, which takes the blimp nowhere."""
+        return complex(*self.velocity[:2]) - lever_m * complex(-self.rates[1], self.rates[0])
 
 
 class GroundVelocity(NamedTuple):

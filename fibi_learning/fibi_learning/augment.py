@@ -15,7 +15,8 @@ from fibi_learning.depth import cells
 from fibi_learning.reprojection import turned
 from fibi_learning.samples import Array, Origin, Sample, from_clearance
 from fibi_perception.model import Manifest
-from fibi_perception.predictor import BLIND_CLEARANCE_M, shrink
+from fibi_perception.predictor import BLIND_CLEARANCE_M
+from fibi_perception.runtime import shrink
 
 _AHEAD_SHARE = 0.5
 _BLIND_SHARE = 0.01
@@ -30,6 +31,12 @@ class Lesson(NamedTuple):
     collision: Array
     clearance_m: Array
     depth_m: Array
+
+
+def plain(sample: Sample, manifest: Manifest) -> Lesson:
+    image = shrink(decode(sample.encoded, "a frame"), manifest)
+    no_depth = np.full(cells(manifest)[::-1], np.nan)
+    return Lesson(image, sample.collision, sample.clearance_m, no_depth)
 
 
 def augment(sample: Sample, manifest: Manifest, rng: Generator, origin: Origin) -> Lesson:
@@ -62,7 +69,7 @@ def augment(sample: Sample, manifest: Manifest, rng: Generator, origin: Origin) 
     if origin is Origin.REAL:
         image = _jog(image, rng)
     strength = 0.3 if origin is Origin.HOME and rng.random() < 0.75 else 1.0
-    return Lesson(_recolour(image, rng, strength), collision, clearance_m, depth_m)
+    return Lesson(recolour(image, rng, strength), collision, clearance_m, depth_m)
 
 
 def _nearer(
@@ -103,7 +110,7 @@ def _jog(image: Image, rng: Generator) -> Image:
     return cv2.GaussianBlur(image, (5, 5), rng.uniform(0.1, 0.7))
 
 
-def _recolour(image: Image, rng: Generator, strength: float) -> Image:
+def recolour(image: Image, rng: Generator, strength: float) -> Image:
     """Another camera's exposure, gamma, white balance and saturation. Some cameras are grey."""
     grey = rng.random() < 0.35 * strength**2
     saturation = 0.0 if grey else 1 + strength * rng.uniform(-0.5, 0.5)

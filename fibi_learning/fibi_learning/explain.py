@@ -20,7 +20,8 @@ from fibi_core.signals import MAX_CLEARANCE_M, Prediction
 from fibi_learning.reprojection import column_of
 from fibi_learning.samples import Array
 from fibi_perception.model import NETWORK_FILE
-from fibi_perception.predictor import Predictor, as_input, shrink
+from fibi_perception.predictor import Predictor
+from fibi_perception.runtime import as_input, shrink
 
 WIDTH, HEIGHT, _BARS = 480, 440, 80
 

@@ -1,21 +1,21 @@
-"""Turns a trained network into an int8 ONNX model folder."""
+"""Turns a trained network into an ONNX model folder."""
 
 from __future__ import annotations
 
 import copy
 import tempfile
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import torch
 from onnxruntime import quantization
-from torch import nn
 
 from fibi_core.images import Image
+from fibi_learning.network import Network
 from fibi_learning.samples import Array
-from fibi_perception.model import NETWORK_FILE, Manifest
-from fibi_perception.predictor import as_input
+from fibi_perception.model import COLLISION, NETWORK_FILE, Manifest
+from fibi_perception.runtime import as_input
 
 FLOAT_DIR = "float"
 
@@ -29,45 +29,45 @@ class _Calibration(quantization.CalibrationDataReader):
 
 
 def export(
-    network: nn.Module,
-    manifest: Manifest,
-    images: Iterable[Image],
-    folder: Path,
-    *,
-    keep_float: bool,
+    network: Network, manifest: Manifest, batch: Sequence[Array], folder: Path, *, keep_float: bool
 ) -> None:
-    """`images` set the range of each activation, so they should be like the training frames."""
-    example = torch.zeros(1, 3, manifest.height, manifest.width)
+    """`batch` sets the range of each activation, so it should be like the training frames."""
+    examples = tuple(torch.from_numpy(as_input(each[0])) for each in batch[: len(network.inputs)])
     with tempfile.TemporaryDirectory(dir=folder) as scratch, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        full, tidy, small = (
-            Path(scratch, name) for name in ("full.onnx", "tidy.onnx", "int8.onnx")
-        )
+        full, tidy, small = (Path(scratch, f"{name}.onnx") for name in ("full", "tidy", "int8"))
         # The tracing exporter folds batch norms, and keeps this machine's paths out of the file.
         torch.onnx.export(
             copy.deepcopy(network).cpu().eval(),
-            (example,),
+            examples,
             full,
-            input_names=["image"],
+            input_names=network.inputs,
             output_names=["prediction"],
             opset_version=13,
             dynamo=False,
         )
         quantization.quant_pre_process(full, tidy, skip_symbolic_shape=True)
-        quantization.quantize_static(
-            tidy,
-            small,
-            _Calibration(images),
-            # The small dense layers stay in float, or clearances would come out in coarse steps.
-            op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
-            activation_type=quantization.QuantType.QUInt8,
-            quant_format=quantization.QuantFormat.QOperator,  # The only kind that OpenCV 4.6 reads.
-            per_channel=True,
-            reduce_range=True,  # Full 8-bit weights overflow on x86 processors without VNNI.
-        )
-        small.replace(folder / NETWORK_FILE)
-        if keep_float:
-            (folder / FLOAT_DIR).mkdir(exist_ok=True)
-            tidy.replace(folder / FLOAT_DIR / NETWORK_FILE)
-            manifest.write(folder / FLOAT_DIR)
+        if manifest.task != COLLISION:  # MobileNetV3's activations span too much for 8 bits.
+            tidy.replace(folder / NETWORK_FILE)
+        else:
+            _quantise(tidy, small, batch[0])
+            small.replace(folder / NETWORK_FILE)
+            if keep_float:
+                (folder / FLOAT_DIR).mkdir(exist_ok=True)
+                tidy.replace(folder / FLOAT_DIR / NETWORK_FILE)
+                manifest.write(folder / FLOAT_DIR)
     manifest.write(folder)
+
+
+def _quantise(source: Path, target: Path, images: Iterable[Image]) -> None:
+    quantization.quantize_static(
+        source,
+        target,
+        _Calibration(images),
+        # The small dense layers stay in float, or clearances would come out in coarse steps.
+        op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+        activation_type=quantization.QuantType.QUInt8,
+        quant_format=quantization.QuantFormat.QOperator,  # The only kind that OpenCV 4.6 reads.
+        per_channel=True,
+        reduce_range=True,  # Full 8-bit weights overflow on x86 processors without VNNI.
+    )

@@ -2,91 +2,122 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from fibi_learning.map_network import MapNet
 from fibi_learning.muon import Muon
-from fibi_learning.network import (
-    MultiHeadResNet,
-    Network,
-    TinyNet,
-    WithDepth,
-    depth_loss,
-    imagenet_weights,
-    masked_loss,
-)
+from fibi_learning.network import MultiHeadResNet, Network, TinyNet, imagenet_weights
 from fibi_learning.onnx_weights import load_network
 from fibi_learning.recipe import IMAGENET, SCRATCH, TINY, Recipe
 from fibi_learning.samples import Array
+from fibi_learning.students import CollisionStudent, PeopleStudent, TargetStudent
+from fibi_perception import targets
+from fibi_perception.model import COLLISION, PEOPLE, TARGET, Manifest
 
-_RESNET_RATE, _TINY_RATE = 1e-3, 8e-3
+_STUDENTS: dict[str, Any] = {
+    COLLISION: CollisionStudent,
+    PEOPLE: PeopleStudent,
+    TARGET: TargetStudent,
+}
+_PRETRAINED_RATE, _FRESH_RATE = 1e-3, 8e-3
 _TUNING_SHARE = 0.4  # Of the learning rate, for a model that already knows the task.
 _WEIGHT_DECAY = 0.05
+_RARE_LOGIT = -4.0
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, frames: Array) -> None:
-        """`frames` are like those that it will train on."""
+    def __init__(self, recipe: Recipe, manifest: Manifest, batch: list[Array]) -> None:
+        """`batch` is like those that it will train on."""
         torch.manual_seed(recipe.seed)
-        self.network = _first_network(recipe, frames)
+        self.network = network = _first_network(recipe, manifest, batch)
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         # Without hardware support, bfloat16 is emulated and many times slower than float32.
         self._bfloat16 = self._device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        self._student = WithDepth(self.network, recipe.manifest)
+        self._student = _STUDENTS[manifest.task](network, manifest)
         self._student.to(self._device, memory_format=torch.channels_last)
-        # On a ResNet's large filters, Muon would cost more time than it saves.
-        tiny = isinstance(self.network, TinyNet)
-        filters = [p for p in self.network.parameters() if tiny and p.ndim == 4]
-        rest = [p for p in self._student.parameters() if all(p is not each for each in filters)]
-        adam = torch.optim.AdamW(rest, weight_decay=_WEIGHT_DECAY, fused=True)
-        self._optimisers = [Muon(filters, _WEIGHT_DECAY), adam] if tiny else [adam]
-        self._rate = _TINY_RATE if tiny else _RESNET_RATE
-        self._rate *= _TUNING_SHARE if recipe.start_model else 1.0
+        # On a backbone's large filters, Muon would cost more time than it saves.
+        backbone, filters, rest = [], [], []
+        for name, weights in self._student.named_parameters():
+            if isinstance(network, MultiHeadResNet) or name.startswith("network.encoder"):
+                backbone.append(weights)
+            else:
+                hidden = weights.ndim == 4 and not name.startswith(("depth", "network.output"))
+                (filters if hidden else rest).append(weights)
+        tuning = _TUNING_SHARE if recipe.start_model else 1.0
+        self._optimisers = [
+            (kind(weights, weight_decay=_WEIGHT_DECAY), rate * tuning)
+            for kind, weights, rate in (
+                (Muon, filters, _FRESH_RATE),
+                (_adam, rest, _FRESH_RATE),
+                (_adam, backbone, _PRETRAINED_RATE),
+            )
+            if weights
+        ]
 
     def step(self, batch: list[Array], rate_share: float) -> float:
-        """Learn from a batch of `Lesson`s, and return the heads' loss."""
-        images, collision, clearance_m, depth_m = self._tensors(batch)
+        """Learn from a batch of lessons, and return the task's loss."""
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
-            output, log_depth = self._student.train()(images)
-        loss = masked_loss(output, collision, clearance_m)
+            loss, side_loss = self._student.train()(*self._tensors(batch))
         self._student.zero_grad()
-        (loss + depth_loss(log_depth, depth_m)).backward()
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = self._rate * rate_share
+        (loss + side_loss).backward()
+        for optimiser, rate in self._optimisers:
+            optimiser.param_groups[0]["lr"] = rate * rate_share
             optimiser.step()
         return loss.item()
 
     def loss(self, batch: list[Array]) -> float:
-        images, collision, clearance_m = self._tensors(batch)
         with torch.no_grad():
-            return masked_loss(self.network.eval()(images), collision, clearance_m).item()
+            return self._student.eval()(*self._tensors(batch))[0].item()
 
     def state(self) -> list[Any]:
-        return [part.state_dict() for part in (self._student, *self._optimisers)]
+        return [part.state_dict() for part in self._parts]
 
     def restore(self, state: list[Any]) -> None:
-        for part, each in zip((self._student, *self._optimisers), state, strict=True):
+        for part, each in zip(self._parts, state, strict=True):
             part.load_state_dict(each)
 
+    @property
+    def _parts(self) -> list[Any]:
+        return [self._student, *(optimiser for optimiser, _ in self._optimisers)]
+
     def _tensors(self, batch: list[Array]) -> list[Tensor]:
-        tensors = _as_input(batch[0]), *map(torch.from_numpy, batch[1:])
-        return [each.float().to(self._device) for each in tensors]
+        return [each.to(self._device) for each in as_tensors(batch)]
 
 
-def _as_input(images: Array) -> Tensor:
-    return torch.from_numpy(images).permute(0, 3, 1, 2).float()
+def as_tensors(batch: Sequence[Array]) -> list[Tensor]:
+    """Pictures, which are the 8-bit ones, get their channels first."""
+    return [
+        torch.from_numpy(each).permute(0, 3, 1, 2).float()
+        if each.dtype == np.uint8
+        else torch.from_numpy(each).float()
+        for each in batch
+    ]
 
 
-def _first_network(recipe: Recipe, frames: Array) -> Network:
+def _adam(weights: list[Tensor], weight_decay: float) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(weights, weight_decay=weight_decay, fused=True)
+
+
+def _first_network(recipe: Recipe, manifest: Manifest, batch: list[Array]) -> Network:
+    network: Network
     if folder := recipe.start_model:
-        network = load_network(folder, _as_input(frames))
+        network = load_network(folder, *as_tensors(batch))
+    elif manifest.task != COLLISION:
+        network = MapNet(manifest)
+        if recipe.start == IMAGENET:
+            network.load_imagenet()
+        if manifest.task == TARGET:
+            network.output.bias.data[targets.HEAT] = _RARE_LOGIT
     elif recipe.network == TINY:
-        network = TinyNet(recipe.manifest)
+        network = TinyNet(manifest)
     else:
         weights = imagenet_weights() if recipe.start == IMAGENET else None
-        network = MultiHeadResNet(recipe.manifest, recipe.split, weights)
-    if isinstance(network, MultiHeadResNet) and recipe.start != SCRATCH:
-        network.freeze_edges()
+        network = MultiHeadResNet(manifest, recipe.split, weights)
+    if recipe.start != SCRATCH:
+        network.edges.requires_grad_(False)
     return network

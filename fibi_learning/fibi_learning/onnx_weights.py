@@ -1,52 +1,53 @@
-"""Rebuilds the torch network from a model folder's int8 file, so that any model can be trained on."""
+"""Rebuilds the torch network from a model folder's ONNX file, so that any model can be trained on."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
+from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 from torch import Tensor, nn
 
 from fibi_core.errors import FibiError
-from fibi_learning.network import MultiHeadResNet, Network, TinyNet
-from fibi_perception.model import NETWORK_FILE, Manifest
-
-_FILTER_NORM = (
-    0.8  # About what training from ImageNet leaves, so that one learning rate suits both.
-)
+from fibi_learning.map_network import MapNet
+from fibi_learning.network import FILTER_NORM, MultiHeadResNet, Network, TinyNet
+from fibi_perception.model import COLLISION, NETWORK_FILE, Manifest
 
 
-def load_network(folder: Path, frames: Tensor) -> Network:
-    """Export folded each batch norm into its filters. They are set up anew on `frames`, such that the
+def load_network(folder: Path, *batch: Tensor) -> Network:
+    """Export folded each batch norm into its filters. They are set up anew on `batch`, such that the
     network still computes the same."""
     try:
         layers = _layers(onnx.load(folder / NETWORK_FILE).graph)
-        manifest, own = Manifest.read(folder), [n for n in layers if n.startswith("heads.0.")]
-        network = (
-            MultiHeadResNet(manifest, own[0].split(".")[2], None) if own else TinyNet(manifest)
-        )
+        network = _blank(Manifest.read(folder), layers)
         modules = list(network.eval().named_modules())
         with torch.no_grad():
-            for (name, module), (_, following) in zip(
-                modules, [*modules[1:], modules[0]], strict=True
-            ):
-                if isinstance(module, nn.Linear):
+            for (name, module), (_, after) in zip(modules, [*modules[1:], modules[0]], strict=True):
+                if isinstance(module, nn.Conv2d) and module.bias is None:
+                    _unfold(module, after, *layers[name])
+                elif isinstance(module, nn.Linear | nn.Conv2d):
                     module.load_state_dict(dict(zip(("weight", "bias"), layers[name], strict=True)))
-                elif isinstance(module, nn.Conv2d):
-                    _unfold(module, following, *layers[name])
-            network(frames)
-    except (KeyError, IndexError, ValueError, RuntimeError) as error:
+            network(*batch[: len(network.inputs)])
+    except (KeyError, IndexError, ValueError, RuntimeError, DecodeError) as error:
         raise FibiError(
-            f"{folder}: not a network that `fibi train` made ({error!r}). Give another --from."
+            f"{folder}: not a network that `fibi train` made ({error!r}). Give another."
         ) from None
     return network.train()
 
 
+def _blank(manifest: Manifest, names: Iterable[str]) -> Network:
+    if manifest.task != COLLISION:
+        return MapNet(manifest)
+    own = [name for name in names if name.startswith("heads.0.")]
+    return MultiHeadResNet(manifest, own[0].split(".")[2], None) if own else TinyNet(manifest)
+
+
 def _unfold(conv: nn.Conv2d, norm: nn.BatchNorm2d, weight: Tensor, bias: Tensor) -> None:
-    shrunk = weight.flatten(1).norm(dim=1).clamp(min=1e-8) / _FILTER_NORM
+    shrunk = weight.flatten(1).norm(dim=1).clamp(min=1e-8) / FILTER_NORM
     conv.weight.copy_(weight / shrunk.view(-1, 1, 1, 1))
 
     def measure(_: nn.Module, inputs: tuple[Tensor]) -> None:
@@ -70,7 +71,7 @@ def _layers(graph: onnx.GraphProto) -> dict[str, tuple[Tensor, Tensor]]:
         given = [values.get(name, np.empty(0)) for name in node.input]
         if node.op_type == "QLinearConv":
             weight, bias = given[3] * given[4].reshape(-1, 1, 1, 1), given[8] * given[1] * given[4]
-        elif node.op_type == "Gemm":
+        elif node.op_type in ("Gemm", "Conv"):
             weight, bias = given[1:3]
         else:
             continue

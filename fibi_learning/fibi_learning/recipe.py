@@ -5,20 +5,30 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from fibi_perception.model import Manifest, find_model
+from fibi_core.signals import USUAL_FOV_RAD
+from fibi_perception.model import COLLISION, DEPTH, PEOPLE, TARGET, Manifest, find_model
 
 SIM, HAZARDS, WILD = "sim", "hazards", "wild"
 TINY = "tiny"
 IMAGENET, SCRATCH = "imagenet", "scratch"
 
-_FOV_DEG = 62.0
 _OUTER_HEADING_DEG = 24.0  # Its cone just reaches the edge of the view.
+
+_MAPS = {"width": 160, "height": 120, "batch": 16}
+USUAL: dict[str, dict[str, Any]] = {
+    COLLISION: {},
+    PEOPLE: {**_MAPS, "start": "people", "real_share": 0.4},
+    TARGET: {**_MAPS, "start": IMAGENET, "minutes": 5.0},
+}
+"""Where each task's defaults differ from a `Recipe`'s own."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     data: tuple[str, ...] = (SIM,)
+    task: str = COLLISION
     validate: tuple[str, ...] = ()
     hold_out: bool = True
     """Whether to keep a part of `data` for validation, when `validate` names nothing."""
@@ -41,7 +51,7 @@ class Recipe:
 
     @property
     def start_model(self) -> Path | None:
-        return None if self.start in (IMAGENET, SCRATCH) else find_model(self.start)
+        return None if self.start in (IMAGENET, SCRATCH) else find_model(self.start, (self.task,))
 
     @property
     def manifest(self) -> Manifest:
@@ -49,4 +59,5 @@ class Recipe:
             return Manifest.read(folder)
         side = self.heads // 2
         headings = (math.radians(_OUTER_HEADING_DEG * i / side) for i in range(-side, side + 1))
-        return Manifest(self.width, self.height, math.radians(_FOV_DEG), tuple(headings))
+        steering = tuple(headings) if self.task in (COLLISION, DEPTH) else ()
+        return Manifest(self.width, self.height, USUAL_FOV_RAD, steering, self.task)

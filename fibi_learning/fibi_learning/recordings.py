@@ -14,7 +14,6 @@ from fibi_core.signals import Optics
 from fibi_learning import labelled_set
 from fibi_learning.depth import Depth
 from fibi_learning.labelling import label
-from fibi_learning.reprojection import default_optics
 from fibi_learning.samples import Sample, from_clearance
 from fibi_perception.model import Manifest
 
@@ -49,7 +48,7 @@ def _forward(
     encoded: bytes, range_m: float, optics: Optics | None, manifest: Manifest, source: str
 ) -> Sample:
     image = images.decode(encoded, source)
-    optics = optics or default_optics(image.shape[1], image.shape[0])
+    optics = optics or Optics.ideal(image.shape[1], image.shape[0])
     clearance_m = np.where(np.array(manifest.headings_rad) == 0, max(range_m, _NEAREST_M), np.nan)
     return from_clearance(_stored(encoded, image, manifest, 2), clearance_m, optics)
 

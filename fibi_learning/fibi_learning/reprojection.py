@@ -19,15 +19,8 @@ from fibi_core.signals import CONE_RAD, Optics
 from fibi_learning.samples import Array
 from fibi_perception.model import Manifest
 
-DEFAULT_FOV_DEG = 62.0
-"""An uncalibrated camera is taken to be this wide, with no distortion."""
-
 _LEAST_WINDOW = 0.4
 _WHOLE_SHARE = 0.5  # Of the centre head's samples. Whole frames are what it sees in flight.
-
-
-def default_optics(width: int, height: int, fov_deg: float = DEFAULT_FOV_DEG) -> Optics:
-    return Optics.ideal(width, height, math.radians(fov_deg))
 
 
 def column_of(head: int, manifest: Manifest) -> float:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import dataclasses
+import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from fibi_core.geometry import rotation
-from fibi_core.signals import Vector
+from fibi_core.geometry import Matrix, rotation
+from fibi_core.signals import USUAL_FOV_RAD, Vector
 from fibi_learning.depth import Depth
 from fibi_learning.samples import Sample
 from fibi_perception.model import Manifest
@@ -18,13 +19,39 @@ from fibi_sim.camera import Camera
 from fibi_sim.homes import home
 from fibi_sim.proximity import Hull, Oracle, clear
 from fibi_sim.raycast import cast_rays
-from fibi_sim.renderer import Renderer
+from fibi_sim.renderer import Lens, Renderer, View
 from fibi_sim.world import Kind, World
 
 TRAINING_SEEDS = range(800)
 """Seeds 800 to 999 stay unseen by the networks, for tuning whatever flies on their predictions."""
 
 _VIEWS_A_CAMERA = 25
+
+
+class Shot(NamedTuple):
+    jpeg: bytes
+    view: View
+    lens: Lens
+    attitude: Matrix
+
+
+class Photographer:
+    """Takes stills as a swaying blimp would, and now and then changes to another camera."""
+
+    def __init__(
+        self, world: World, rng: Generator, width: int = 160, fov_rad: float = USUAL_FOV_RAD
+    ) -> None:
+        self.renderer, self._rng = Renderer(world), rng
+        cameras = (Camera(rng, width, fov_rad * rng.uniform(0.97, 1.03)) for _ in itertools.count())
+        self._cameras = (camera for camera in cameras for _ in range(_VIEWS_A_CAMERA))
+
+    def shoot(self, position: Vector, yaw: float) -> Shot:
+        camera, rng = next(self._cameras), self._rng
+        attitude = rotation(rng.normal(0.0, 0.025), rng.normal(0.0, 0.035), yaw)
+        view = self.renderer.render(camera.lens, position, attitude)
+        camera.reset_exposure()
+        jpeg = camera.capture(view.radiance, rng.normal(0.0, 0.4), rng.normal(0.0, 0.1))
+        return Shot(jpeg, view, camera.lens, attitude)
 
 
 def views(
@@ -36,26 +63,20 @@ def views(
     coat: int = 0,
     hazards: bool = False,
 ) -> list[Sample]:
-    """Each `coat` after the first paints the home anew, so that no network learns it by heart."""
-    world, rng = home(seed, look), np.random.default_rng((seed, coat))
-    materials = tuple(m._replace(seed=m.seed + coat) for m in world.materials)
-    world = dataclasses.replace(world, materials=materials)
-    renderer, oracle = Renderer(world), Oracle(world.solids, hull, manifest.headings_rad)
-    samples, poses = [], (_hazards if hazards else _poses)(world, hull, rng)
-    for index, (position, yaw) in zip(range(count), poses, strict=False):
-        if index % _VIEWS_A_CAMERA == 0:
-            camera = Camera(rng, fov_rad=manifest.fov_rad * rng.uniform(0.97, 1.03))
-        attitude = rotation(rng.normal(0.0, 0.025), rng.normal(0.0, 0.035), yaw)
-        view = renderer.render(camera.lens, position, attitude)
-        camera.reset_exposure()
-        jpeg = camera.capture(view.radiance, rng.normal(0.0, 0.4), rng.normal(0.0, 0.1))
+    world, rng = home(seed, look).repainted(coat), np.random.default_rng((seed, coat))
+    photographer, samples = Photographer(world, rng, fov_rad=manifest.fov_rad), []
+    oracle = Oracle(world.solids, hull, manifest.headings_rad)
+    for position, yaw in itertools.islice(
+        (_hazards if hazards else poses)(world, hull, rng), count
+    ):
+        jpeg, view, lens, attitude = photographer.shoot(position, yaw)
         collision = oracle.collides(position, yaw).astype(np.float32)
-        depth = Depth.through(view.depth_m, camera.lens.optics(0.0)).coarse()
+        depth = Depth.through(view.depth_m, lens.optics(0.0)).coarse()
         samples.append(Sample(jpeg, collision, oracle.clearance_m(position, attitude), None, depth))
     return samples
 
 
-def _poses(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, float]]:
+def poses(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, float]]:
     """Mostly near cruising height, and often at a doorway or a pane, where mistakes cost most."""
     x0, y0, x1, y1 = world.bounds
     panes = world.solids[np.isin(world.solids["kind"], (Kind.GLASS, Kind.MIRROR))]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import math
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,23 +15,28 @@ import torch
 
 from fibi_core.charts import chart
 from fibi_core.errors import FibiError
-from fibi_core.images import decode
+from fibi_learning.collision_set import CollisionSet
 from fibi_learning.dataset import Dataset
 from fibi_learning.export import export
 from fibi_learning.learner import Learner
+from fibi_learning.people_set import PeopleSet
 from fibi_learning.recipe import Recipe
 from fibi_learning.samples import Sample
-from fibi_learning.scoring import score
-from fibi_perception.model import MANIFEST_FILE, Manifest
-from fibi_perception.predictor import shrink
+from fibi_learning.target_set import TargetSet
+from fibi_perception.model import COLLISION, MANIFEST_FILE, PEOPLE, TARGET
 
 CHECKPOINT_FILE, RECORD_FILE, CURVES_FILE = "checkpoint.pt", "training.json", "curves.svg"
 
+_DATASETS: dict[str, type[Dataset[Any]]] = {
+    COLLISION: CollisionSet,
+    PEOPLE: PeopleSet,
+    TARGET: TargetSet,
+}
 _CHECKPOINT_EVERY_S = 60.0
 _LEAST_CURVE_POINTS = 6
-_CURVE_FRAMES = 192
+_CURVE_BATCHES = 4
 _WARM_UP_SHARE = 0.03
-_CALIBRATION_FRAMES = 256
+_CALIBRATION_BATCHES = 5
 _TRIAL_SHARE = 0.4
 
 
@@ -48,10 +52,11 @@ def train(
     scored on what was held out, and the rest learns from everything.
     `given` holds sources beyond the recipe's, by name.
     """
-    checkpoint, manifest = _claim(out, recipe), recipe.manifest
-    dataset = Dataset(recipe, manifest, progress, given)
-    frames = dataset.batch(_CALIBRATION_FRAMES, np.random.default_rng(recipe.seed))[0]
-    learner, validation = Learner(recipe, frames), dataset.validation
+    checkpoint, dataset = _claim(out, recipe), _DATASETS[recipe.task](recipe, progress, given)
+    manifest, validation = dataset.manifest, dataset.validation
+    frames = dataset.batch(_CALIBRATION_BATCHES * recipe.batch, np.random.default_rng(recipe.seed))
+    learner = Learner(recipe, manifest, frames)
+    unseen = dataset.validation_batch(_CURVE_BATCHES * recipe.batch) if validation else []
     out.mkdir(parents=True, exist_ok=True)
     steps, seconds, mean_loss, curve, after = 0, 0.0, 0.0, [], None
     if checkpoint:
@@ -72,18 +77,18 @@ def train(
             seen = f"{steps * recipe.batch} frames  loss {mean_loss:.3f}"
             progress(f"training  {min(seconds / budget_s, 1):.0%}  {seen}")
             if seconds >= min(saved_s + every_s, until_s):
-                unseen = [] if after else validation
-                curve.append((seconds / 60, mean_loss, _loss_on(unseen, learner, manifest)))
+                unseen_loss = learner.loss(unseen) if unseen and not after else None
+                curve.append((seconds / 60, mean_loss, unseen_loss))
                 so_far, saved_s = (steps, seconds, mean_loss, curve, after), seconds
                 _save(out, recipe, {"state": learner.state(), "progress": so_far})
         if dataset.holds_back and not after:
             progress("scoring on what was held out")
             with tempfile.TemporaryDirectory() as trial:
                 export(learner.network, manifest, frames, Path(trial), keep_float=False)
-                after = score(Path(trial), validation)
+                after = dataset.score(Path(trial))
         dataset.use_everything()
 
-    progress("exporting to int8 ONNX")
+    progress("exporting to ONNX")
     export(learner.network, manifest, frames, out, keep_float=recipe.keep_float)
     record = {
         "recipe": dataclasses.asdict(recipe),
@@ -91,28 +96,18 @@ def train(
         "frames_seen": steps * recipe.batch,
         "loss": mean_loss,
         "validated_on": dataset.held_out,
-        "before": score(model, validation)
-        if (model := recipe.start_model) and validation
-        else None,
-        "after": after or (score(out, validation) if validation else None),
+        "before": dataset.score(model) if (model := recipe.start_model) and validation else None,
+        "after": after or (dataset.score(out) if validation else None),
         "curve": [
             dict(zip(("minutes", "training", "validation"), row, strict=True)) for row in curve
         ],
     }
-    minutes, training, unseen_loss = np.array(curve, float).T
-    lines = {"training": (minutes, training), "validation": (minutes, unseen_loss)}
+    minutes, training, held_out = np.array(curve, float).T
+    lines = {"training": (minutes, training), "validation": (minutes, held_out)}
     (out / CURVES_FILE).write_text(chart("Loss, by minutes", lines, height=320), encoding="utf-8")
     (out / RECORD_FILE).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     (out / CHECKPOINT_FILE).unlink()
     return record
-
-
-def _loss_on(samples: list[Sample], learner: Learner, manifest: Manifest) -> float | None:
-    rows = [
-        (shrink(decode(s.encoded, "a frame"), manifest), s.collision, s.clearance_m)
-        for s in samples[:: math.ceil(len(samples) / _CURVE_FRAMES) or 1]
-    ]
-    return learner.loss([np.array(each) for each in zip(*rows, strict=True)]) if rows else None
 
 
 def _claim(out: Path, recipe: Recipe) -> dict[str, Any] | None:
@@ -124,7 +119,7 @@ def _claim(out: Path, recipe: Recipe) -> dict[str, Any] | None:
             raise FibiError(f"{out}: is not an empty folder. Give another --out.")
         return None
     checkpoint: dict[str, Any] = torch.load(out / CHECKPOINT_FILE, map_location="cpu")
-    if checkpoint["recipe"] != dataclasses.asdict(recipe):
+    if Recipe(**checkpoint["recipe"]) != recipe:
         raise FibiError(
             f"{out}: holds an unfinished run with other options ({checkpoint['recipe']}). "
             "Repeat those to finish it, or give another --out."

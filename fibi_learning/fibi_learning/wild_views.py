@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fibi_core.errors import FibiError
 from fibi_core.geometry import rotation
-from fibi_core.images import Image, decode
+from fibi_core.images import Image
 from fibi_core.signals import Vector
+from fibi_learning.cutouts import stand
 from fibi_learning.depth import Depth
-from fibi_learning.recordings import photos_in
 from fibi_learning.samples import Array, Sample, from_clearance
 from fibi_perception.model import Manifest
 from fibi_sim.camera import Camera
@@ -27,7 +25,6 @@ from fibi_sim.world import Kind, World
 
 _VIEWS_A_CAMERA = 10
 _PERSON_SHARE = 0.15
-_LEAST_PERSON_PX = 120
 _NEAREST_M = 0.15
 
 
@@ -37,22 +34,6 @@ class Props(NamedTuple):
     photos: Sequence[Image] = ()
     people: Sequence[Image] = ()
     """Cut out from head to foot, with alpha."""
-
-
-def read_people(folder: Path) -> list[Image]:
-    """From `rgb/`, and `mask/`, whose PNGs number each person."""
-    people = []
-    for photo in photos_in(folder):
-        image, path = decode(photo.read_bytes(), str(photo)), folder / "mask" / f"{photo.stem}.png"
-        mask = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) if path.exists() else None
-        if mask is None or mask.shape != image.shape[:2]:
-            raise FibiError(f"{path}: each photo needs a mask of its own size, 0 where nobody is.")
-        for number in np.unique(mask[mask > 0]):
-            alpha = np.uint8(255) * (mask == number)
-            x, y, width, height = cv2.boundingRect(alpha)
-            if height >= _LEAST_PERSON_PX:
-                people.append(np.dstack([image, alpha])[y : y + height, x : x + width])
-    return people
 
 
 def wild_views(seed: int, count: int, manifest: Manifest, props: Props) -> list[Sample]:
@@ -111,13 +92,8 @@ def _paste(
     rng: Generator,
 ) -> None:
     """Stand a person on the floor at a known distance, behind whatever is nearer."""
-    away_m, tall_m = math.exp(rng.uniform(math.log(0.4), math.log(5.0))), rng.uniform(1.55, 1.9)
-    scale = lens.focal_px * tall_m / away_m / len(person)
-    left = lens.width * rng.uniform(0.15, 0.85) - scale * person.shape[1] / 2
-    top = lens.height / 2 - lens.focal_px * ((tall_m - height_m) / away_m + pitch)
-    smooth = cv2.GaussianBlur(person, (0, 0), 0.4 / scale)
-    placing = np.array([[scale, 0, left], [0, scale, top]])
-    layer = cv2.warpAffine(smooth, placing, (lens.width, lens.height)) / np.float32(255)
+    away_m = math.exp(rng.uniform(math.log(0.4), math.log(5.0)))
+    layer = stand(person, away_m, lens, height_m, pitch, rng)
     alpha = layer[..., 3:] * (depth_m > away_m)[..., None]
     light = np.median(radiance) * rng.uniform(2.0, 6.0)
     radiance += alpha * (light * layer[..., :3] ** 2 - radiance)

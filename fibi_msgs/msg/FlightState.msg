@@ -1,6 +1,6 @@
 std_msgs/Header header
 
-# idle, teleop, explore or land.
+# idle, teleop, explore, follow, approach or land.
 string mode
 
 # Who is in command: manual, pilot, supervisor (hovering or landing) or nobody (motors off).

@@ -8,8 +8,6 @@ Features that slide past quickly enough are placed by their parallax, whatever t
 from __future__ import annotations
 
 import math
-from bisect import bisect
-from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,16 +15,16 @@ import cv2
 import numpy as np
 
 from fibi_core.body import Body
-from fibi_core.geometry import rotation, wrap
 from fibi_core.images import Image
 from fibi_core.settings import within
-from fibi_core.signals import GroundVelocity, Landmarks, Optics, Prediction, State
+from fibi_core.signals import Detections, GroundVelocity, Landmarks, Optics, Prediction
+from fibi_perception.lens import scaled
+from fibi_perception.odometry import LONGEST_GAP_S, Odometry, Pose
 from fibi_perception.parallax import Belief, Parallax, Tracks
-from fibi_perception.tracking import WIDTH_PX, Array, Features, contrast_of, find, follow
+from fibi_perception.runtime import Array
+from fibi_perception.tracking import WIDTH_PX, Features, contrast_of, find, follow
 
-_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])  # To the body's axes.
-_STATES_KEPT = 64
-_LONGEST_SPANS, _LONGEST_GAP_S = 3, 0.25
+_LONGEST_SPANS = 3
 _LEAST_FEATURES = 3
 _BEYOND = 1.18  # A clearance is the nearest thing in a cone, so most features lie past it.
 _YAW_ERROR_RAD, _TIMING_ERROR_S = 0.0006, 0.005
@@ -45,19 +43,11 @@ class Sighting(NamedTuple):
     landmarks: Landmarks
 
 
-class _Pose(NamedTuple):
-    """The camera's, in `odom`, by the estimator's reckoning."""
-
-    position: Array
-    attitude: Array
-    turn_radps: float
-
-
 class _Key(NamedTuple):
     """The earlier frame of a pair."""
 
     features: Features
-    pose: _Pose
+    pose: Pose
     prediction: Prediction
 
 
@@ -65,18 +55,19 @@ class DriftMeter:
     def __init__(self, settings: DriftSettings, body: Body, fov_rad: float) -> None:
         """`fov_rad` stands in until the camera gives a calibration."""
         self._settings, self._lever_m, self._fov_rad = settings, body.lever_m, fov_rad
-        self._states: deque[State] = deque(maxlen=_STATES_KEPT)
+        self._odometry = Odometry(body.lever_m)
+        self.on_state = self._odometry.on_state
         self._optics: Optics | None = None
         self._key: _Key | None = None
+        self._people = Detections(-math.inf, ())
         self.features = 0
         """How many the last pair of frames had in common."""
 
-    def on_state(self, state: State) -> None:
-        if state.finite:
-            self._states.append(state)
-
     def on_optics(self, optics: Optics) -> None:
         self._optics = optics if optics.fov_rad else None
+
+    def on_people(self, people: Detections) -> None:
+        self._people = people
 
     def on_frame(self, image: Image, prediction: Prediction) -> Sighting | None:
         """None between spans, and when the view has too little texture to trust."""
@@ -84,7 +75,7 @@ class DriftMeter:
         since_s = prediction.stamp - key.prediction.stamp if key else math.inf
         if not self._settings.enabled or 0 <= since_s < 0.9 * span_s:
             return None
-        pose, self._key, self.features = self._pose_at(prediction.stamp), None, 0
+        pose, self._key, self.features = self._odometry.pose_at(prediction.stamp), None, 0
         if pose is None:
             return None
         size = WIDTH_PX, min(max(round(WIDTH_PX * len(image) / image.shape[1]), 48), 2 * WIDTH_PX)
@@ -97,32 +88,10 @@ class DriftMeter:
         parallax = self._parallax(key, new) if key.features.contrast.shape == grey.shape else None
         return self._sighting(parallax, key, new) if parallax else None
 
-    def _pose_at(self, stamp: float) -> _Pose | None:
-        states = tuple(self._states)  # Another thread may be adding to them.
-        if len(states) < 2:
-            return None
-        after = min(max(bisect(states, stamp, key=lambda s: s.stamp), 1), len(states) - 1)
-        a, b = states[after - 1], states[after]
-        if not (0 < b.stamp - a.stamp < _LONGEST_GAP_S and abs(stamp - b.stamp) < _LONGEST_GAP_S):
-            return None
-        share = (stamp - a.stamp) / (b.stamp - a.stamp)
-        angles = (p + share * wrap(q - p) for p, q in zip(a[2:5], b[2:5], strict=True))
-        attitude = np.array(rotation(*angles))
-        position = np.array(a.position) + share * np.subtract(b.position, a.position)
-        position[:2] -= self._lever_m * attitude[:2, 2]  # The camera swings under the envelope.
-        return _Pose(position, attitude @ _OPTICAL, b.rates[2])
-
-    def _lens(self, shape: tuple[int, ...]) -> tuple[Array, Array]:
-        """The camera matrix and distortion, for a frame shrunk to `shape`."""
-        optics = self._optics or Optics.ideal(shape[1], shape[0], self._fov_rad)
-        matrix = np.array(optics.matrix, float).reshape(3, 3)
-        matrix[:2, 2] += 0.5
-        matrix[:2] *= np.array([[shape[1] / optics.width], [shape[0] / optics.height]])
-        matrix[:2, 2] -= 0.5
-        return matrix, np.array((*optics.distortion, 0.0, 0.0, 0.0, 0.0, 0.0)[:5])
-
     def _parallax(self, old: _Key, new: _Key) -> Parallax | None:
-        matrix, distortion = self._lens(new.features.contrast.shape)
+        shape = new.features.contrast.shape
+        optics = self._optics or Optics.ideal(shape[1], shape[0], self._fov_rad)
+        matrix, distortion = scaled(optics, shape)
         span_s = new.prediction.stamp - old.prediction.stamp
 
         def rays(pixels: Array) -> Array:
@@ -139,6 +108,13 @@ class DriftMeter:
         )
         pixels, found = follow(old.features, new.features.contrast, guesses[0][:, 0])
         found &= ahead[:, 0]
+        if (
+            abs(self._people.stamp - new.prediction.stamp) < LONGEST_GAP_S
+        ):  # They move by themselves.
+            for left, _, right, _ in (person.box for person in self._people.found):
+                found &= (
+                    abs(pixels[:, 0] / WIDTH_PX - (left + right) / 2) > (right - left) / 2 + 0.04
+                )
         self.features = int(found.sum())
         if self.features < _LEAST_FEATURES:
             return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fibi_perception.tracking import Array
+from fibi_perception.runtime import Array
 
 _RANGE_ERROR, _SCALE_ERROR = 0.4, 0.2  # Of each feature's guessed range, and of all together.
 _FREE_MPS, _CLIMB_ERROR_MPS = 0.3, 0.03

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from fibi_core.body import Body
-from fibi_core.errors import FibiError
 from fibi_core.images import Image
 from fibi_core.settings import load, within
 from fibi_core.signals import MAX_CLEARANCE_M, Prediction
 from fibi_perception.drift import DriftSettings
-from fibi_perception.model import MANIFEST_FILE, NETWORK_FILE, Manifest, find_model
-from fibi_perception.runtime import load_network
+from fibi_perception.model import Manifest, find_model
+from fibi_perception.runtime import Model, chance, shrink
 
 BLIND_CLEARANCE_M = 0.4
 """A black or blown-out frame reads as blocked, and this near."""
@@ -38,49 +36,26 @@ def default_model() -> str:
     return load(PredictorSettings, "predictor").model
 
 
-def shrink(image: Image, manifest: Manifest) -> Image:
-    """The whole frame at the network's size, the same way in training and in flight."""
-    width, height = manifest.width, manifest.height
-    # Bilinear shrinking aliases past a factor of 2. Halving by area is fast only when it is exact.
-    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
-        rows, columns = image.shape[0] // 2, image.shape[1] // 2
-        even = image[: 2 * rows, : 2 * columns]
-        image = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
-
-
-def as_input(image: Image) -> NDArray[np.float32]:
-    return image.transpose(2, 0, 1)[None].astype(np.float32, order="C")
+def headings_through(manifest: Manifest, fov_rad: float) -> tuple[float, ...]:
+    """A head watches a column of the picture, so its heading depends on the lens."""
+    spread = math.tan(fov_rad / 2) / math.tan(manifest.fov_rad / 2)
+    return tuple(math.atan(spread * math.tan(heading)) for heading in manifest.headings_rad)
 
 
 class Predictor:
     def __init__(self, model: str, threads: int = 1) -> None:
-        folder = find_model(model)
-        self.manifest = manifest = Manifest.read(folder)
-        self._headings_rad = manifest.headings_rad
-        try:
-            self._infer = load_network(folder / NETWORK_FILE, threads)
-            output = self._infer(np.zeros((1, 3, manifest.height, manifest.width), np.float32))
-            if output.shape != (1, len(manifest.headings_rad), 2):
-                raise ValueError(f"it gives {output.shape}")
-        except Exception as error:  # The runtimes' errors share no narrower base class.
-            raise FibiError(
-                f"{folder / NETWORK_FILE}: damaged, or not what {MANIFEST_FILE} describes "
-                f"({' '.join(str(error).split())}). Restore both, or run `fibi train` again."
-            ) from None
+        self._model = Model(find_model(model), threads)
+        self.manifest = self._model.manifest
+        self._headings_rad = self.manifest.headings_rad
 
     def use_camera(self, fov_rad: float) -> None:
-        """A head watches a column of the picture, so its heading depends on the lens."""
-        spread = math.tan(fov_rad / 2) / math.tan(self.manifest.fov_rad / 2)
-        self._headings_rad = tuple(
-            math.atan(spread * math.tan(h)) for h in self.manifest.headings_rad
-        )
+        self._headings_rad = headings_through(self.manifest, fov_rad)
 
     def predict(self, stamp: float, image: Image) -> Prediction:
         small = shrink(image, self.manifest)
-        logit, log_clearance = self._infer(as_input(small))[0].T.astype(float)
+        logit, log_clearance = self._model(small).T.astype(float)
         least_probability, most_m = _bounds(small)
-        probability = np.maximum(0.5 + 0.5 * np.tanh(logit / 2), least_probability)
+        probability = np.maximum(chance(logit), least_probability)
         clearance_m = np.minimum(np.exp(log_clearance), most_m)
         return Prediction(
             stamp, self._headings_rad, tuple(probability.tolist()), tuple(clearance_m.tolist())

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from fibi_core.images import Image
-
-Array = NDArray[Any]
+from fibi_perception.runtime import Array
 
 WIDTH_PX = 160
 
 _CELL_PX, _WINDOW_PX, _BORDER_PX = 18, 11, 8
 _LEAST_SLOPE = 2.0  # Grey levels a pixel, in the contrast picture. Sensor noise gives less.
 _MOST_MISFIT = 0.9  # Of a patch's slope.
+_ALIKE = 0.5
 _NOISE = 0.5
 _BEST_PX = 0.2
 _STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03
@@ -53,7 +52,7 @@ def find(contrast: Image) -> Features:
     column = (column + _BORDER_PX + _CELL_PX * np.arange(columns)).ravel()
     tensor = np.stack([each[row, column] for each in (xx, xy, xy, yy)], -1).reshape(-1, 2, 2) / 64
     slope = np.sqrt(tensor[:, 0, 0])
-    kept = slope > _LEAST_SLOPE
+    kept = (slope > _LEAST_SLOPE) & ~_repeats(contrast, row, column)
     # Some of any slope is noise, and tells nothing.
     values, vectors = np.linalg.eigh(tensor[kept])
     useful = np.maximum(values - 0.03 * values[:, 1:] - _LEAST_SLOPE**2 / 2, 1e-3)
@@ -61,6 +60,16 @@ def find(contrast: Image) -> Features:
     spread = (vectors * variances[:, None]) @ vectors.swapaxes(1, 2)
     pixels = np.stack([column, row], -1)[kept].astype(np.float32)
     return Features(contrast, pixels, slope[kept], spread)
+
+
+def _repeats(contrast: Image, row: Array, column: Array) -> Array:
+    """Fine stripes match just as well one stripe on, which would show an obstacle in empty air."""
+    offsets = np.arange(-_BORDER_PX, _BORDER_PX + 1)
+    lines = cv2.blur(contrast, (1, 5))[row[:, None], np.minimum(column[:, None] + offsets, WIDTH_PX - 1)]
+    windows = np.lib.stride_tricks.sliding_window_view(lines.astype(np.int16), _BORDER_PX + 1, 1)
+    first, last = (abs(windows - windows[:, [end]]).sum(axis=2) for end in (0, -1))
+    unlike = first + last[:, ::-1]  # By the shift.
+    return (unlike < _ALIKE * np.maximum.accumulate(unlike, axis=1)).any(axis=1)
 
 
 def follow(features: Features, contrast: Image, guesses: Array) -> tuple[Array, Array]:

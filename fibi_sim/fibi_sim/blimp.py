@@ -98,6 +98,10 @@ class Blimp:
         """Stay still while the air goes by."""
         self._airspeed = -wind[0], -wind[1], -wind[2]
 
+    def beware(self, moved_m: float) -> None:
+        """Some solid has moved by up to this much."""
+        self._safe_m -= moved_m
+
     def step(self, thrust: Thrust, wind: Vector, dt: float) -> None:
         body, motors = self.body, self._motors_n
         for index, gain in enumerate(self.motor_gains):

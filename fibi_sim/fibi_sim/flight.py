@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 from fibi_control.controller import Controller, ControllerSettings
 from fibi_control.estimator import Estimator, EstimatorSettings
-from fibi_control.pilots import make_pilot
-from fibi_control.pilots.base import PilotSettings
+from fibi_control.pilots import Roster
+from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.supervisor import Supervisor, SupervisorSettings
 from fibi_core.images import Image, decode
 from fibi_core.settings import Overrides, load
-from fibi_core.signals import Command, Frame, Prediction, Thrust
+from fibi_core.signals import Command, Detections, Frame, Mode, Prediction, Thrust
 from fibi_perception.drift import DriftMeter
+from fibi_perception.people import PeopleFinder, PeopleSettings
 from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.targets import TargetFinder, TargetSettings
 from fibi_sim.simulator import Simulator, SimulatorSettings
 from fibi_sim.world import World
 
 SCHEMAS: dict[str, type[Any]] = {
     "simulator": SimulatorSettings,
     "predictor": PredictorSettings,
+    "people": PeopleSettings,
+    "targets": TargetSettings,
     "estimator": EstimatorSettings,
     "pilot": PilotSettings,
     "supervisor": SupervisorSettings,
@@ -39,20 +44,30 @@ class Flight:
     def __init__(
         self, overrides: Overrides, eyes: Eyes | None = None, world: World | None = None
     ) -> None:
-        """With no `eyes`, frames go unread and the pilot stays silent."""
+        """The start mode picks the pilot. With no `eyes`, frames go unread and it stays silent."""
 
         def settings(node: str) -> Any:
             return load(SCHEMAS[node], node, overrides.get(node))
 
         self.simulator = Simulator(settings("simulator"), world)
         self.estimator = Estimator(settings("estimator"))
-        self.pilot = make_pilot(settings("pilot"))
         self.supervisor = Supervisor(settings("supervisor"))
+        roster, mode = Roster(settings("pilot")), self.supervisor.mode
+        roster.on_mode(mode)
+        self.pilot: Pilot = roster.pilot
         self.controller = Controller(settings("controller"))
         sight, lens = settings("predictor"), self.simulator.camera.lens
         self.drift = DriftMeter(sight.drift, sight.body, lens.fov_rad)
         self.drift.on_optics(lens.optics(0.0))
         self.eyes = eyes
+        self.finder: PeopleFinder | TargetFinder | None = None
+        if mode is Mode.FOLLOW:
+            self.finder = PeopleFinder(settings("people").people_model)
+        elif mode is Mode.APPROACH:
+            self.finder = TargetFinder(*dataclasses.astuple(settings("targets")))
+        if self.finder:
+            self.finder.optics = lens.optics(0.0)
+        self.found: Detections | None = None
         self.thrust = Thrust()
         self.frame: Frame | None = None
         """What the camera delivered in the last step."""
@@ -89,6 +104,13 @@ class Flight:
 
     def _look(self, frame: Frame, eyes: Eyes) -> Command | None:
         image = decode(frame.jpeg, "the simulator")
+        if self.finder:
+            self.found = self.finder.find(frame.stamp, image)
+            if isinstance(self.finder, PeopleFinder):
+                self.pilot.on_people(self.found)
+                self.drift.on_people(self.found)
+            else:
+                self.pilot.on_targets(self.found)
         prediction = eyes(frame.stamp, image)
         command = self.pilot.on_prediction(prediction)
         if sighting := self.drift.on_frame(image, prediction):

@@ -7,7 +7,7 @@ import numpy as np
 
 from fibi_core.signals import Plan
 from fibi_sim.score import CRUISE_HEIGHT_M
-from fibi_sim.world import World
+from fibi_sim.world import Kind, World
 
 _CELL_M = 0.05
 _IN_THE_WAY, _FLOWN_OVER = 100, 30
@@ -17,7 +17,8 @@ _LOWEST_M, _HIGHEST_M = 0.2, 2.0  # Floors, skirting boards and lintels lie outs
 def plan(world: World) -> Plan:
     x0, y0, x1, y1 = world.bounds.grown(2 * _CELL_M)
     cells = np.zeros((round((y1 - y0) / _CELL_M), round((x1 - x0) / _CELL_M)), np.uint8)
-    solids = world.solids[world.solids["z"] - world.solids["half_z"] < _HIGHEST_M]
+    fixed = world.solids[world.solids["kind"] != Kind.PERSON]
+    solids = fixed[fixed["z"] - fixed["half_z"] < _HIGHEST_M]
     tops_m = solids["z"] + solids["half_z"]
     for top_m, s in sorted(zip(tops_m, solids, strict=True), key=lambda pair: pair[0]):
         centre = (s["x"] - x0) / _CELL_M - 0.5, (s["y"] - y0) / _CELL_M - 0.5

@@ -48,6 +48,13 @@ def cast_rays(
     return distance, hit
 
 
+def in_sight(solids: Array, origin: Vector, points: Array, slack_m: float = 0.05) -> Array:
+    """Whether nothing lies between the origin and each point (n by 3)."""
+    offsets = (points - origin).T.astype(np.float32)
+    lengths = np.linalg.norm(offsets, axis=0)
+    return cast_rays(solids, origin, offsets / lengths)[0] > lengths - slack_m
+
+
 @compiled
 def _cast(
     solids: Array, origin: Array, rays: Array, beyond: Array, distance: Array, hit: Array

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from fibi_core.geometry import Matrix
-from fibi_core.signals import Optics, Vector
+from fibi_core.signals import USUAL_FOV_RAD, Optics, Vector
 from fibi_sim.raycast import cast_rays, tile_order
 from fibi_sim.shading import bake, shade
 from fibi_sim.world import Array, Kind, World
@@ -23,7 +23,7 @@ _PAST_PANE_M = 0.002
 class Lens:
     width: int = 160
     height: int = 120
-    fov_rad: float = math.radians(62.0)
+    fov_rad: float = USUAL_FOV_RAD
     k1: float = 0.0
     """Radial distortion, as in OpenCV's and ROS's `plumb_bob`. Negative is barrel."""
 
@@ -108,6 +108,13 @@ class Renderer:
                     lens, int(pane), position, rays.take(on_pane, axis=1), distance[on_pane]
                 )
         return View(lens.as_image(radiance), lens, self._solids, distance, hit)
+
+    def visible_solids(self, lens: Lens, position: Vector, attitude: Matrix) -> Array:
+        """Each pixel's index in the world's solids, or -1, looking through glass."""
+        (opaque,) = np.nonzero(self._solids["kind"] != Kind.GLASS)
+        rays = np.array(attitude, np.float32) @ lens.rays
+        _, hit = cast_rays(self._solids[opaque], position, rays)
+        return lens.as_image(np.append(opaque, -1)[hit])
 
     def _trace(
         self, lens: Lens, origin: Vector, rays: Array, beyond: Array | None = None

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-from random import Random
 
 import cv2
 import numpy as np
 
-from fibi_core.signals import Vector
 from fibi_sim.proximity import Hull, clear
 from fibi_sim.world import Array, World
 
@@ -32,7 +30,7 @@ def reachable_points(world: World, hull: Hull) -> Array:
     return points[labels == np.bincount(labels[free]).argmax()]
 
 
-def starting_point(world: World, hull: Hull, reachable: Array, rng: Random) -> Vector:
+def starting_points(world: World, hull: Hull, reachable: Array) -> Array:
     """Where a person would let go: in the open, over bare floor."""
     for margin_m in (0.6, 0.3, 0.0):
         roomy = reachable[clear(world.solids, hull, reachable, margin_m)]
@@ -40,8 +38,7 @@ def starting_point(world: World, hull: Hull, reachable: Array, rng: Random) -> V
             roomy = roomy[clear(world.solids, hull, roomy - (0, 0, CRUISE_HEIGHT_M - low_m), 0.0)]
         if len(roomy):
             break
-    x, y, z = rng.choice((roomy if len(roomy) else reachable).tolist())
-    return x, y, z
+    return roomy if len(roomy) else reachable
 
 
 class Score:

@@ -36,7 +36,7 @@ def bake(world: World, photos: Sequence[Array] = ()) -> Look:
     rays = np.stack([u - np.sign(u) * fold, v - np.sign(v) * fold, -down]).reshape(3, -1)
     order = tile_order(_SHADOW_SIZE, _SHADOW_SIZE)
     rays = (rays / np.linalg.norm(rays, axis=0))[:, order].astype(np.float32)
-    opaque = world.solids[world.solids["kind"] != Kind.GLASS]
+    opaque = world.solids[~np.isin(world.solids["kind"], (Kind.GLASS, Kind.PERSON))]  # People move.
     shadows = np.empty((len(world.lamps), _SHADOW_SIZE, _SHADOW_SIZE), np.float32)
     for shadow, lamp in zip(shadows, world.lamps, strict=True):
         shadow.flat[order] = cast_rays(opaque, lamp.position, rays)[0]

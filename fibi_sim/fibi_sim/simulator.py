@@ -19,10 +19,12 @@ from fibi_sim import sensors
 from fibi_sim.blimp import MAX_STEP_S, Blimp, Draught, flawed
 from fibi_sim.camera import Camera
 from fibi_sim.carrier import Carrier
+from fibi_sim.crowd import Crowd
 from fibi_sim.homes import home
+from fibi_sim.markers import stage_approach
 from fibi_sim.proximity import Hull
 from fibi_sim.renderer import Renderer
-from fibi_sim.score import Score, reachable_points, starting_point
+from fibi_sim.score import Score, reachable_points, starting_points
 from fibi_sim.world import World
 
 
@@ -33,6 +35,8 @@ class SimulatorSettings:
     carried: bool
     look: str = one_of("standard", "carnival")
     seed: int = within(0, MAX_SEED)
+    people: int = within(0, 8)
+    markers: int = within(0, 2)
     duration_s: float = within(0.0, 1e7)
     imu_hz: float = within(10.0, 200.0)
     sonar_hz: float = within(1.0, 16.0)
@@ -64,7 +68,7 @@ class _Beat:
 class Simulator:
     def __init__(self, settings: SimulatorSettings, world: World | None = None) -> None:
         self.settings = settings
-        self.world = world = world or home(settings.seed, settings.look)
+        self._bare = world = world or home(settings.seed, settings.look)
         self.step_s = 1 / settings.imu_hz
         self.time_s = 0.0
 
@@ -81,9 +85,21 @@ class Simulator:
             rng.uniform(-math.pi, math.pi),
         )
         reachable = reachable_points(world, hull)
-        self.blimp = Blimp(
-            body, world.solids, starting_point(world, hull, reachable, rng), yaw, weight_n
-        )
+        starts = starting_points(world, hull, reachable)
+        x, y, z = rng.choice(starts.tolist())
+        self.goal: complex | None = None
+        """The middle of the markers."""
+        self.crowd: Crowd | None = None
+        if settings.markers:
+            staged = stage_approach(world, hull, settings.markers, starts, stream("markers"))
+            world, spot, (x, y, yaw) = staged
+            self.goal = complex(spot.x, spot.y)
+        if settings.people:
+            self.crowd = Crowd(world, settings.people, settings.look, stream("crowd"))
+            world, towards = self.crowd.world, self.crowd.gather(complex(x, y))
+            yaw = yaw if settings.markers else towards
+        self.world = world
+        self.blimp = Blimp(body, world.solids, (x, y, z), yaw, weight_n)
         self.blimp.motor_gains = 1 + imbalance, 1 - imbalance, 1.0
         self.score = Score(reachable)
         self.camera = Camera(np.random.default_rng((settings.seed, 1)), settings.camera_width_px)
@@ -94,6 +110,7 @@ class Simulator:
         self._down_beat, self._front_beat = _Beat(settings.sonar_hz), _Beat(settings.sonar_hz, 0.5)
         self._camera_beat = _Beat(settings.camera_hz)
         self._frames: deque[Frame] = deque()
+        self.filmed_at = -math.inf
         self._held = True
         self._carrier = Carrier(world.solids, hull, stream("carrier")) if settings.carried else None
 
@@ -104,7 +121,7 @@ class Simulator:
     def warm_up(self) -> None:
         """Have numba compile or load everything now, rather than stall a real-time flight."""
         self.renderer.render(self.camera.lens, self.blimp.gondola[0], self.blimp.attitude)
-        spare = Simulator(self.settings, self.world)
+        spare = Simulator(self.settings, self._bare)
         spare.renderer = self.renderer
         while spare.time_s < 1 / self.settings.sonar_hz:
             spare.step(Thrust(0.1, 0.1, 0.1))
@@ -134,6 +151,8 @@ class Simulator:
         before, angles = blimp.gondola[1], blimp.angles
         substeps = math.ceil(self.step_s / MAX_STEP_S - 1e-6)
         rates: Vector = (0.0, 0.0, 0.0)
+        if self.crowd:
+            blimp.beware(self.crowd.step(complex(*blimp.position[:2]), self.step_s))
         self._draught.step(self.step_s)
         wind_x, wind_y, wind_z = self._draught.velocity
         for _ in range(substeps):
@@ -158,6 +177,7 @@ class Simulator:
             view = self.renderer.render(self.camera.lens, blimp.gondola[0], blimp.attitude)
             jpeg = self.camera.capture(view.radiance, blimp.rates[2], blimp.rates[1])
             self._frames.append(Frame(self.time_s, jpeg))
+            self.filmed_at = self.time_s
         ready_s = self.time_s - self.settings.camera_delay_s + 1e-6
         return self._frames.popleft() if self._frames and self._frames[0].stamp <= ready_s else None
 

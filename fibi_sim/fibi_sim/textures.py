@@ -106,9 +106,18 @@ _PAINTERS: dict[str, Callable[[Generator], Array]] = {
     "books": _books,
     "picture": _picture,
     "window": _window,
-    "loud": _loud,
 }
-PATTERNS = tuple(name for name in _PAINTERS if name != "loud")
+PATTERNS = tuple(_PAINTERS)
+"""Those of rooms and furniture."""
+
+_PAINTERS |= {
+    "loud": _loud,
+    "dye": lambda rng: _colour(rng, 0.08, 0.6, 1.6) * _noise(rng, 4, 8, 0.1),
+    "skin": lambda rng: rng.uniform(0.12, 0.75) * np.array([0.45, 0.6, 1.0]),
+    "hair": lambda rng: _timber(rng) * rng.uniform(0.2, 1.0) ** 2 * _noise(rng, 2, 16, 0.2),
+    "orange": lambda _: np.array([0.02, 0.22, 0.9]),
+    "white": lambda _: np.full(3, 0.85),
+}
 
 
 def _scrap(rng: Generator, photos: Sequence[Array]) -> Array:

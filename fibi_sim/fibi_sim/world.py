@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -25,6 +27,8 @@ class Kind(IntEnum):
     FURNITURE = 4
     GLASS = 5
     MIRROR = 6
+    PERSON = 7
+    MARKER = 8
 
 
 SOLID = np.dtype(
@@ -126,6 +130,20 @@ class World:
         x0, y0, x1, y1 = zip(*self.rooms, strict=True)
         return Rect(min(x0), min(y0), max(x1), max(y1))
 
+    def room_at(self, x: float, y: float) -> int:
+        spot = Rect(x, y, x, y)
+        return next((n for n, room in enumerate(self.rooms) if room.grown(1e-6).overlaps(spot)), 0)
+
+    def extended(self, builder: Builder) -> World:
+        """With more solids, from a builder that began with this world's materials."""
+        solids = np.concatenate([self.solids, builder.solids()], dtype=SOLID)
+        return dataclasses.replace(self, solids=solids, materials=tuple(builder.materials))
+
+    def repainted(self, coat: int) -> World:
+        """In other colours, so that no network learns it by heart. Coat 0 is the original."""
+        materials = tuple(m._replace(seed=m.seed + coat) for m in self.materials)
+        return dataclasses.replace(self, materials=materials)
+
     def fingerprint(self) -> str:
         """Changes whenever a shape, a material or a light does."""
         table = np.stack([self.solids[name].astype(float) for name in SOLID.names or ()])
@@ -137,9 +155,9 @@ class World:
 class Builder:
     """Collects a world's solids and materials. New solids belong to `room`."""
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Sequence[Material] = ()) -> None:
         self.room = 0
-        self.materials: list[Material] = []
+        self.materials = list(materials)
         self._rows: list[tuple[float, ...]] = []
 
     def material(self, material: Material) -> int:

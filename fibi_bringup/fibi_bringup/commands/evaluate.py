@@ -10,7 +10,7 @@ from fibi_bringup.output import StatusLine, print_result
 
 def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "eval", _run, "score the flight code in the simulator")
-    parser.add_argument("--task", choices=("explore", "control"), default="explore")
+    arguments.add_task(parser, "explore", "control", "follow", "approach")
     parser.add_argument(
         "--seeds",
         type=arguments.whole_range,
@@ -20,21 +20,25 @@ def register(commands: arguments.Commands) -> None:
     )
     minutes = arguments.number(0.01, 1440)
     parser.add_argument(
-        "--minutes", type=minutes, default=5.0, help="of exploring a seed; 5, if unset"
+        "--minutes", type=minutes, help="a seed; if unset, 5 of exploring or 2 of following"
     )
     arguments.add_stack(parser)
     arguments.add_json(parser)
 
 
 def _run(options: Namespace) -> None:
-    from fibi_sim import flight, tasks
+    from fibi_sim import flight, pursuits, tasks
 
     overrides = arguments.overrides_from(options, flight.SCHEMAS)
     with StatusLine(eager=False) as line:
         if options.task == "control":
             result = tasks.control(overrides, options.seeds, line.show)
+        elif options.task == "follow":
+            result = pursuits.follow(overrides, options.seeds, options.minutes or 2.0, line.show)
+        elif options.task == "approach":
+            result = pursuits.approach(overrides, options.seeds, line.show)
         else:
-            result = tasks.explore(overrides, options.seeds, options.minutes, line.show)
+            result = tasks.explore(overrides, options.seeds, options.minutes or 5.0, line.show)
     print_result(result, in_json=options.json)
     for cause, count in ({} if options.json else result.get("causes", {})).items():
         print(f"{count:6} at {cause}")

@@ -21,6 +21,12 @@ def register(commands: arguments.Commands) -> None:
     sim.add_argument(
         "--mode", choices=[m.value for m in Mode], help="at the start: explore, if unset"
     )
+    sim.add_argument(
+        "--people", type=arguments.number(0, 8, int), metavar="N", help="3 for follow, if unset"
+    )
+    sim.add_argument(
+        "--markers", type=arguments.number(0, 2, int), metavar="N", help="1 for approach, if unset"
+    )
     arguments.add_stack(sim)
     arguments.add_json(sim)
 
@@ -39,6 +45,7 @@ def register(commands: arguments.Commands) -> None:
         "predict for a blimp and show its cockpit, on a laptop",
     )
     arguments.add_model(ground)
+    arguments.add_finders(ground)
     arguments.add_settings(ground)
 
     collect = _add(
@@ -70,6 +77,13 @@ def register(commands: arguments.Commands) -> None:
         flags = ("--record", "--out") if parser is collect else ("--record",)
         parser.add_argument(
             *flags, type=arguments.path, default=default, metavar="DIR", help="write a bag there"
+        )
+    for parser in (sim, fly, ground):
+        parser.add_argument(
+            "--adapt",
+            type=arguments.path,
+            metavar="DIR",
+            help="adapt when asked, and put models there",
         )
     for parser in (sim, ground, replay):
         arguments.add_cockpit(parser)

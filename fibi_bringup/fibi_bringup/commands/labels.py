@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import math
 import shutil
 from argparse import Namespace
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from fibi_bringup import arguments
 from fibi_bringup.output import StatusLine, as_json, unused_path
 from fibi_core.errors import FibiError
+from fibi_core.signals import Optics
 
 
 def register(commands: arguments.Commands) -> None:
@@ -55,7 +57,6 @@ def _label(options: Namespace) -> None:
     from fibi_core.bags import Bag, find_bags
     from fibi_learning.labelled_set import SetWriter
     from fibi_learning.labelling import label
-    from fibi_learning.reprojection import default_optics
 
     out = unused_path(options.out, options.out)
     paths = dict.fromkeys(bag.resolve() for path in options.bags for bag in find_bags(path))
@@ -70,7 +71,8 @@ def _label(options: Namespace) -> None:
                             next(bag.messages(labels.camera))[1], str(path)
                         ).shape
                         labels = dataclasses.replace(
-                            labels, optics=default_optics(shape[1], shape[0], options.fov)
+                            labels,
+                            optics=Optics.ideal(shape[1], shape[0], math.radians(options.fov)),
                         )
                     writer.add(bag, labels)
                 line.say(f"{path.name}: {_in_words(labels.tally())}")

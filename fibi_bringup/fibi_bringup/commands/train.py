@@ -1,4 +1,4 @@
-"""`fibi train`: make a collision model."""
+"""`fibi train`: make a model."""
 
 from __future__ import annotations
 
@@ -14,17 +14,27 @@ from fibi_core.errors import FibiError
 from fibi_core.signals import MAX_SEED
 
 _SHAPE = ("network", "heads", "split", "width", "height")
+_COLLISION_ONLY = ("network", "heads", "split", "teacher", "keep_float")
+_FIGURES = {
+    "error_m": "clearance error {error:.0%} ({error_m:.2f} m)",
+    "auc": "AUC {auc:.3f}",
+    "iou": "IoU {iou:.3f}",
+    "ap50": "average precision {ap50:.3f}",
+    "box_iou": "boxes overlap by {box_iou:.2f}",
+}
 
 
 def register(commands: arguments.Commands) -> None:
-    parser = arguments.add_command(commands, "train", _run, "train a collision model")
+    parser = arguments.add_command(commands, "train", _run, "train a model")
     add = parser.add_argument
     add(
         "data",
         nargs="+",
         metavar="DATA",
-        help="labelled sets, bags, RGB-D folders, people with masks, `sim`, `hazards` or `wild`",
+        help="labelled sets, bags, RGB-D folders, people with masks, `sim`, `hazards` or `wild`; "
+        "for a target, folders of Pascal VOC annotations",
     )
+    arguments.add_task(parser, "collision", "people", "target")
     add(
         "--out",
         type=arguments.path,
@@ -36,9 +46,11 @@ def register(commands: arguments.Commands) -> None:
         "--from",
         dest="start",
         metavar="M",
-        help="resnet18 (the default), tiny, a model folder, imagenet or scratch",
+        help="a model, imagenet or scratch. If unset, the shipped one; for a target, imagenet",
     )
-    add("--minutes", type=number(0.001, 10_000), help="of training; 10, if unset")
+    add(
+        "--minutes", type=number(0.001, 10_000), help="of training; if unset, 10, or 5 for a target"
+    )
     add(
         "--validate",
         nargs="+",
@@ -55,7 +67,7 @@ def register(commands: arguments.Commands) -> None:
     add(
         "--real-share",
         type=number(0.01, 0.99),
-        help="of each batch, beside simulated views; 0.6, if unset",
+        help="of each batch, beside simulated views",
     )
     add("--teacher", action="store_true", help="have DINOv2 give every real frame a depth map")
     add("--keep-float", action="store_true", help="also write DIR/float, without int8")
@@ -70,13 +82,23 @@ def register(commands: arguments.Commands) -> None:
         choices=("layer3", "layer4", "neck", "output"),
         help="the first stage that each head has to itself; output, if unset. flōt's is layer4",
     )
-    add("--width", type=number(32, 640, int), metavar="PX", help="of the input; 96, if unset")
-    add("--height", type=number(32, 480, int), metavar="PX", help="of the input; 64, if unset")
+    add(
+        "--width",
+        type=number(32, 640, int),
+        metavar="PX",
+        help="of the input; if unset, 96, or 160 for a map",
+    )
+    add(
+        "--height",
+        type=number(32, 480, int),
+        metavar="PX",
+        help="of the input; if unset, 64, or 120 for a map",
+    )
     arguments.add_json(parser)
 
 
 def _run(options: Namespace) -> None:
-    from fibi_learning.recipe import IMAGENET, SCRATCH, TINY, Recipe
+    from fibi_learning.recipe import IMAGENET, SCRATCH, TINY, USUAL, Recipe
     from fibi_learning.train import train
 
     given: dict[str, Any] = {
@@ -87,7 +109,12 @@ def _run(options: Namespace) -> None:
     }
     reshaped = [name for name in _SHAPE if name in given]
     first = SCRATCH if options.network == TINY else IMAGENET
-    recipe = Recipe(**{"start": first, **given} if reshaped else given)
+    recipe = Recipe(**USUAL[options.task] | ({"start": first} if reshaped else {}) | given)
+    misplaced = [name for name in _COLLISION_ONLY if given.get(name)]
+    if misplaced and recipe.task != "collision":
+        raise FibiError(
+            f"--{misplaced[0].replace('_', '-')} is for collision models. Leave it out."
+        )
     if recipe.network == TINY and (recipe.start == IMAGENET or options.split):
         raise FibiError("tiny has no ImageNet weights, and no --split. Leave those options out.")
     if reshaped and recipe.start_model:
@@ -114,9 +141,7 @@ def _in_words(options: Namespace, record: dict[str, Any]) -> str:
     lines = [f"{name}: validated on {part}." for name, part in record["validated_on"].items()]
     for when in ("before", "after"):
         if scores := record[when]:
-            auc = "" if scores["auc"] is None else f", AUC {scores['auc']:.3f}"
-            lines.append(
-                f"{when.title():6}  clearance error {scores['error']:.0%} "
-                f"({scores['error_m']:.2f} m){auc}"
-            )
-    return "\n".join([*lines, f"The model is in {options.out}. Use it with --model."])
+            known = (words for key, words in _FIGURES.items() if scores.get(key) is not None)
+            lines.append(f"{when.title():6}  {', '.join(known).format(**scores)}")
+    option = arguments.model_option(options.task)
+    return "\n".join([*lines, f"The model is in {options.out}. Use it with {option}."])

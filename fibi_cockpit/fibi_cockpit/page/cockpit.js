@@ -19,7 +19,7 @@ const pressed = (id) => $(id).ariaPressed === "true";
 const figure = (value, digits, unit) => value == null ? "–" : `${value.toFixed(digits)} ${unit}`;
 const photoUrl = (name) => `photo?${new URLSearchParams({ name })}`;
 
-let news = { bars: [] };
+let news = { bars: [], boxes: [] };
 let recent = [];
 let plan = null;
 let saliency = null;
@@ -65,6 +65,8 @@ function showNews(latest) {
   write("battery", figure(news.battery_v, 2, "V"));
   write("reason", [flight?.reason, flight?.notice].filter(Boolean).join(" "));
   $("reason").hidden = !$("reason").textContent;
+  write("doing", `${news.doing} ${flight?.mode === "follow" ? "Tap a person to follow them." : ""}`.trim());
+  $("doing").hidden = !$("doing").textContent;
   $("clear").hidden = flight?.failsafe !== "estop";
   $("record").ariaPressed = Boolean(news.recording_to);
   for (const button of $("modes").children) button.ariaPressed = button.textContent === flight?.mode;
@@ -125,6 +127,13 @@ for (const loop of LOOPS) {
 // A second finger's tap makes no click while the first is on a stick.
 $("estop").onpointerdown = $("estop").onclick = emergencyStop;
 $("clear").onclick = () => ask("estop", false);
+// The picture is fitted inside the canvas's box, and may leave bands at its sides.
+$("video").onclick = ({ offsetX, offsetY, target: { width, height, clientWidth, clientHeight } }) => {
+  const scale = Math.min(clientWidth / width, clientHeight / height);
+  const x = 0.5 + (offsetX - clientWidth / 2) / (scale * width);
+  const y = 0.5 + (offsetY - clientHeight / 2) / (scale * height);
+  if (news.flight?.mode === "follow" && Math.max(Math.abs(x - 0.5), Math.abs(y - 0.5)) <= 0.5) ask("pick", x, y);
+};
 $("take").onclick = () => ask("take");
 $("record").onclick = () => ask("record", !pressed("record"));
 $("saliency").onclick = () => {
@@ -155,12 +164,12 @@ connect({
   saliency: async ({ jpeg }) => { saliency = await createImageBitmap(jpeg); },
   video: async ({ jpeg }) => {
     const frame = await createImageBitmap(jpeg);
-    drawVideo($("video"), frame, pressed("saliency") && saliency, news.bars);
+    drawVideo($("video"), frame, pressed("saliency") && saliency, news);
     frame.close();
     frameAt = performance.now();
   },
 }, () => {
-  news = { bars: [] };
+  news = { bars: [], boxes: [] };
   setClock(null);
   letGo();
   showLink("No link. Reconnecting…");

@@ -5,7 +5,7 @@ const WALL = 100;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-export function drawVideo(canvas, frame, saliency, bars) {
+export function drawVideo(canvas, frame, saliency, { bars, boxes }) {
   const height = Math.round(canvas.width * frame.height / frame.width);
   if (canvas.height !== height) canvas.height = height;
   const pen = canvas.getContext("2d");
@@ -19,6 +19,7 @@ export function drawVideo(canvas, frame, saliency, bars) {
   }
   pen.font = "600 19px system-ui";
   pen.textAlign = "center";
+  for (const found of boxes) drawBox(pen, canvas, found);
   pen.fillStyle = "#0009";
   if (bars.length) pen.fillRect(0, height - 28, canvas.width, 28);
   for (const [share, chance, clearance] of bars) {
@@ -29,6 +30,24 @@ export function drawVideo(canvas, frame, saliency, bars) {
     pen.fillStyle = "#fff";
     pen.fillText(clearance.toFixed(1), x, height - 7);
   }
+}
+
+// One with no label is what the pilot has chosen. An arrow shows a person's facing: up is away.
+function drawBox(pen, { width, height }, { box, label, range_m: range, cut, facing_rad: facing, bearing_rad: bearing }) {
+  const [left, top, right, bottom] = box.map((share, index) => share * (index % 2 ? height : width));
+  pen.setLineDash(cut ? [6, 6] : []);
+  Object.assign(pen, { strokeStyle: label ? "#fff" : "#3ddc84", lineWidth: label ? 2 : 6 });
+  pen.strokeRect(left, top, right - left, bottom - top);
+  pen.setLineDash([]);
+  if (!label) return;
+  const arrow = facing == null ? "" : ` ${"↑↖←↙↓↘→↗".at(Math.round(4 * (facing - bearing) / Math.PI) % 8)}`;
+  const text = `${label} ${range.toFixed(1)} m${arrow}`;
+  const half = pen.measureText(text).width / 2 + 4;
+  const [x, y] = [Math.min(Math.max((left + right) / 2, half), width - half), Math.max(top, 26)];
+  pen.fillStyle = "#000a";
+  pen.fillRect(x - half, y - 26, 2 * half, 24);
+  pen.fillStyle = "#fff";
+  pen.fillText(text, x, y - 8);
 }
 
 // A cleared canvas, as sharp as the screen, whose units are CSS pixels.

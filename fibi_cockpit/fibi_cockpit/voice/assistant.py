@@ -19,9 +19,15 @@ from fibi_core.signals import Mode
 
 HELP = (
     "You can say: take a picture, name it, show it or post it; go forward, back, up or down, "
-    "by an amount; turn left or right; explore; land; stop; or status."
+    "by an amount; turn left or right; explore; follow me; approach the target; "
+    "adapt to me or to this room; land; stop; or status."
 )
 
+_SETTING_OFF = {
+    "Explore": "I am exploring.",
+    "Follow": "I will follow the nearest person that I see.",
+    "Approach": "I will fly to the target once I see it.",
+}
 _CONFIRM_WITHIN_S = 60.0
 _METRES = {"m": 1.0, "cm": 0.01, "ft": 0.3048, "inch": 0.0254}
 _SHARES = {"half": "0.5", "one": "1"}
@@ -91,9 +97,13 @@ class Assistant:
                     return Reply("I was not waiting for an answer.")
                 case "Move" | "Turn":
                     return Reply(await self._move(intent, speaker))
-                case "Explore":
-                    await self._helm.set_mode(Mode.EXPLORE.value)
-                    return Reply(await self._with_failsafe("I am exploring."))
+                case "Explore" | "Follow" | "Approach" as mode:
+                    await self._helm.set_mode(mode.lower())
+                    return Reply(await self._with_failsafe(_SETTING_OFF[mode]))
+                case "AdaptToPerson":
+                    return Reply(await self._helm.adapt("people"))
+                case "AdaptToRoom":
+                    return Reply(await self._helm.adapt("collision"))
                 case "Land":
                     return Reply(await self._if_flying(Mode.LAND, "I am landing."))
                 case "Stop" | "Cancel" | "Hover":
@@ -195,6 +205,7 @@ class Assistant:
             )
         if charge:
             parts.append(f"The battery has {charge.voltage_v:.1f} volts.")
+        parts += (activity.text for activity in self._telemetry.activities)
         return " ".join([*parts, flight.reason]).strip()
 
 

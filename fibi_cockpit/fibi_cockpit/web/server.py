@@ -21,7 +21,7 @@ from fibi_cockpit.voice.intents import Intent
 from fibi_cockpit.web.guard import Allowance, Guard
 from fibi_cockpit.web.viewer import GALLERY, NEWS, PLAN, REPLY, SALIENCY, VIDEO, Viewer
 from fibi_core.errors import FibiError
-from fibi_core.signals import Mode, Plan
+from fibi_core.signals import Mode, Pick, Plan
 
 MAX_VIEWERS, MAX_MESSAGE_BYTES, MAX_MESSAGES_A_SECOND = 16, 2048, 200
 
@@ -138,6 +138,10 @@ class Server:
                     raise ValueError
                 if 0 <= time.monotonic() - at < _STALE_S:
                     self._helm.drive(viewer, (forward, climb, turn))
+            case ["pick", int() | float() as x, int() | float() as y] if (
+                0 <= x <= 1 and 0 <= y <= 1
+            ):
+                self._blimp.pick(Pick(x, y))
             case ["release"]:
                 self._helm.release(viewer)
             case ["saliency", bool(wanted)]:

@@ -1,17 +1,42 @@
-"""Pilots turn collision predictions into commands."""
+"""Pilots turn what the camera shows into commands."""
 
 from __future__ import annotations
 
+from fibi_control.pilots.approach import ApproachPilot
 from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.pilots.baselines import FlotPilot, StraightPilot
+from fibi_control.pilots.follow import FollowPilot
 from fibi_control.pilots.planner import PlannerPilot
+from fibi_core.signals import Command, Mode, Prediction
 
-_PILOTS: dict[str, type[Pilot]] = {
+_EXPLORERS: dict[str, type[Pilot]] = {
     "planner": PlannerPilot,
     "flot": FlotPilot,
     "straight": StraightPilot,
 }
+_PURSUERS: dict[Mode, type[Pilot]] = {Mode.FOLLOW: FollowPilot, Mode.APPROACH: ApproachPilot}
 
 
 def make_pilot(settings: PilotSettings) -> Pilot:
-    return _PILOTS[settings.pilot](settings)
+    return _EXPLORERS[settings.pilot](settings)
+
+
+class Roster:
+    """Has the mode's pilot on duty. Each spell of following or approaching chooses its goal anew."""
+
+    def __init__(self, settings: PilotSettings) -> None:
+        self.settings = settings
+        self.pilot = self._explorer = make_pilot(settings)
+
+    def on_mode(self, mode: Mode) -> None:
+        kind = _PURSUERS.get(mode, type(self._explorer))
+        if type(self.pilot) is not kind:
+            last, self.pilot = (
+                self.pilot,
+                kind(self.settings) if mode in _PURSUERS else self._explorer,
+            )
+            self.pilot.take_over(last)
+
+    def on_prediction(self, prediction: Prediction) -> Command | None:
+        self.pilot.settings = self.settings
+        return self.pilot.on_prediction(prediction)

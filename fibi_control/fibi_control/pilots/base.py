@@ -8,7 +8,17 @@ from dataclasses import dataclass
 
 from fibi_core.body import Body
 from fibi_core.settings import one_of, within
-from fibi_core.signals import Bump, Command, Landmarks, Prediction, RangeSample, State
+from fibi_core.signals import (
+    Activity,
+    Bump,
+    Command,
+    Detections,
+    Landmarks,
+    Pick,
+    Prediction,
+    RangeSample,
+    State,
+)
 
 PILOTS = ("planner", "flot", "straight")
 
@@ -27,9 +37,25 @@ class PlannerSettings:
 
 
 @dataclass(frozen=True)
+class FollowSettings:
+    distance_m: float = within(1.0, 4.0, live=True)
+    nearest_m: float = within(0.6, 3.0, live=True)
+    speed_mps: float = within(0.05, 1.0, live=True)
+
+
+@dataclass(frozen=True)
+class ApproachSettings:
+    pair: bool
+    label: str
+    distance_m: float = within(0.7, 4.0, live=True)
+
+
+@dataclass(frozen=True)
 class PilotSettings:
     body: Body
     planner: PlannerSettings
+    follow: FollowSettings
+    approach: ApproachSettings
     pilot: str = one_of(*PILOTS)
     cruise_mps: float = within(0.02, 1.0, live=True)
     turn_radps: float = within(0.05, 2.0)
@@ -41,7 +67,11 @@ class Pilot(ABC):
         self.front: RangeSample | None = None
         self.bump: Bump | None = None
         self.landmarks: Landmarks | None = None
+        self.activity: Activity | None = None
         self._states: deque[State] = deque(maxlen=_STATES_KEPT)
+
+    def take_over(self, other: Pilot) -> None:
+        self.front, self._states = other.front, other._states
 
     def on_state(self, state: State) -> None:
         if state.finite:
@@ -55,6 +85,15 @@ class Pilot(ABC):
 
     def on_bump(self, bump: Bump) -> None:
         self.bump = bump
+
+    def on_people(self, people: Detections) -> None:  # noqa: B027
+        """Only for a pilot that follows."""
+
+    def on_pick(self, pick: Pick) -> None:  # noqa: B027
+        """Only for a pilot that follows."""
+
+    def on_targets(self, targets: Detections) -> None:  # noqa: B027
+        """Only for a pilot that approaches."""
 
     def state_at(self, stamp: float) -> State | None:
         nearest = min(self._states, key=lambda s: abs(s.stamp - stamp), default=None)

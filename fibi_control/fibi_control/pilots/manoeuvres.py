@@ -20,7 +20,7 @@ _ALIGNED_RAD = 0.7  # This far off its heading, a manoeuvre flies at half its sp
 _STEP_S = 0.1
 _STEPS_A_POINT = 4
 
-_TURN_LAG_S, _SPEED_LAG_S = 0.45, 0.9  # Of the controller's closed loops.
+TURN_LAG_S, SPEED_LAG_S = 0.45, 0.9  # Of the controller's closed loops.
 
 
 class Manoeuvres:
@@ -38,10 +38,10 @@ class Manoeuvres:
         points, slides = [], []
         for _ in range(round(_HORIZON_S / _STEP_S)):
             share, wanted_rate = self._commands(self.turn_rad - yaw)
-            rate += (wanted_rate - rate) * _STEP_S / _TURN_LAG_S
+            rate += (wanted_rate - rate) * _STEP_S / TURN_LAG_S
             yaw += rate * _STEP_S
             own = velocity * np.exp(-1j * yaw)
-            ahead = own.real + (np.outer((0, 0, 1), share) - own.real) * _STEP_S / _SPEED_LAG_S
+            ahead = own.real + (np.outer((0, 0, 1), share) - own.real) * _STEP_S / SPEED_LAG_S
             aside = own.imag * (1 - _STEP_S * body.drag_level_nspm / body.level_mass_kg)
             velocity = (ahead + 1j * aside) * np.exp(1j * yaw)
             position = position + velocity * _STEP_S

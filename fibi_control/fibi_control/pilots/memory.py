@@ -33,7 +33,7 @@ _FELT_M = 0.9  # How far each way a touched surface is taken to reach.
 _BEHIND_M = 2.0
 _SURFACE_M = 0.25  # How thick a surface is drawn.
 _SPOT = np.array([0.3, 1.0, 0.3])
-_SLIDE_CELLS = 8
+_SLIDE_CELLS, _PERSON_CELLS = 8, 4
 _ROWS, _COLUMNS = np.indices((SIZE, SIZE), np.float32) * np.float32(CELL_M)
 
 
@@ -49,6 +49,10 @@ class Memory:
         offset = (points - self._corner) / CELL_M + (0.5 + 0.5j)
         rows, columns = np.clip((offset.imag, offset.real), 0, SIZE - 1).astype(np.intp)
         return rows * SIZE + columns
+
+    def distances_m(self, point: complex) -> Grid:
+        offset = point - self._corner
+        return cv2.magnitude(_COLUMNS - offset.real, _ROWS - offset.imag)
 
     def follow(self, position: complex) -> None:
         """Slide the map, by whole cells, to keep the blimp near its middle."""
@@ -109,11 +113,16 @@ class Memory:
 
     def give_up(self, point: complex, normal: complex, share: float) -> None:
         """The room in a mirror would go on tempting it, long after drift has moved the mirror's mark."""
-        offset = point + normal * _BEHIND_M - self._corner
-        distance = cv2.magnitude(_COLUMNS - offset.real, _ROWS - offset.imag)
+        distance = self.distances_m(point + normal * _BEHIND_M)
         np.maximum(
             self.visited, share * np.clip(2 * (_BEHIND_M - distance) + 1, 0, 2), out=self.visited
         )
+
+    def forget(self, point: complex) -> None:
+        """Clear the marks of someone who stands there."""
+        cell = divmod(int(self.cells(np.array(point))), SIZE)[::-1]
+        for layer in (self.occupied, self.tracked):
+            cv2.circle(layer, cell, _PERSON_CELLS, 0.0, cv2.FILLED)
 
     def room_m(self) -> Grid:
         """Each cell's distance to the nearest obstacle."""

@@ -11,10 +11,10 @@ import math
 import cv2
 import numpy as np
 
-from fibi_control.pilots import evidence
-from fibi_control.pilots.base import Pilot, PilotSettings
+from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.manoeuvres import Manoeuvres
-from fibi_control.pilots.memory import CELL_M, Grid, Memory
+from fibi_control.pilots.mapping import MappingPilot
+from fibi_control.pilots.memory import Grid
 from fibi_control.pilots.routing import RETRACE, cost_to_go
 from fibi_core.signals import CONE_RAD, PROBE_M, Command, Prediction, State
 
@@ -30,38 +30,35 @@ _SOON_S = 4.0  # What is further off than this can still be put right, and so co
 _ONWARD_M = 0.5
 _SWEPT_CELLS = 7
 
-_BACK_OFF_S, _BACK_OFF_SHARE = 2.0, 0.7
 _SHUN, _SHUN_FADES_S = 15.0, 15.0
 _STILL_MPS, _STILL_RADPS, _PATIENCE_S = 0.05, 0.2, 3.0
 _STUCK_LOOK_RAD = 2.4
 _BORED, _LOOK_EVERY_S, _SLOW_MPS, _ROOM_TO_LOOK_M = 0.9, 40.0, 0.15, 1.0
-_FRESH_S = 0.3
 
 
-class PlannerPilot(Pilot):
+class PlannerPilot(MappingPilot):
     def __init__(self, settings: PilotSettings) -> None:
         super().__init__(settings)
-        self.memory = Memory()
         self._moves = Manoeuvres(settings.body, settings.turn_radps)
         soon = np.exp(-self._moves.times_s / _SOON_S)
         self._soon = soon / soon.sum()
-        self._stamp = self._touched_at = self._looked_at = -math.inf
+        self._looked_at = -math.inf
         self._still_s = self._look_rad = 0.0
-        self._heading = self._touched_rad = 0.0
+        self._heading = 0.0
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
-        self._remember(prediction, then, now)
+        dt = self.remember(prediction, then, now)
+        still = math.hypot(*now.velocity[:2]) < _STILL_MPS and abs(now.rates[2]) < _STILL_RADPS
+        self._still_s = self._still_s + dt if still else 0.0
         moves, cruise_mps = self._moves, self.settings.cruise_mps
-        if 0 <= now.stamp - self._touched_at < _BACK_OFF_S:
-            return Command(-_BACK_OFF_SHARE * cruise_mps * math.cos(self._touched_rad - now.yaw))
+        if backing := self.backing_off(now):
+            return backing
 
         if self._looks_round(now):
             self._heading = now.yaw
             return Command(turn_radps=self.settings.turn_radps)
 
-        # The gondola's velocity includes its swing, which takes the blimp nowhere.
-        swing = self.settings.body.lever_m * complex(-now.rates[1], now.rates[0])
-        velocity = complex(*now.velocity[:2]) - swing
+        velocity = now.level_velocity(self.settings.body.lever_m)
         paths, slides_mps = (
             moves.paths(velocity, cruise_mps),
             moves.slides_mps(velocity, cruise_mps),
@@ -113,38 +110,15 @@ class PlannerPilot(Pilot):
         moves = self._moves
         change_rad = abs((headings - self._heading + math.pi) % math.tau - math.pi)
         # A contact spoils the position but not the heading, and a mirror goes on looking open.
-        shun = _SHUN * math.exp(-abs(now.stamp - self._touched_at) / _SHUN_FADES_S)
+        shun = _SHUN * math.exp(-abs(now.stamp - self.touched_at) / _SHUN_FADES_S)
         return (
             _SLIDE * (slides_mps**2).mean(axis=1)
             + _SWERVE * abs(moves.first_turn_radps - now.rates[2])
             + _TURN * abs(moves.turn_rad)
             - _PACE * self.settings.cruise_mps * moves.speed_share
             + self.settings.planner.commitment * change_rad
-            + shun * np.maximum(np.cos(headings - self._touched_rad) + 0.3, 0)
+            + shun * np.maximum(np.cos(headings - self.touched_rad) + 0.3, 0)
         )
-
-    def _remember(self, prediction: Prediction, then: State, now: State) -> None:
-        tuning, memory = self.settings.planner, self.memory
-        gap_s, self._stamp = min(abs(prediction.stamp - self._stamp), 1e3), prediction.stamp
-        position = complex(*now.position[:2])
-        still = math.hypot(*now.velocity[:2]) < _STILL_MPS and abs(now.rates[2]) < _STILL_RADPS
-        self._still_s = self._still_s + min(gap_s, _FRESH_S) if still else 0.0
-        memory.follow(position)
-        memory.fade(gap_s, tuning.obstacle_memory_s, tuning.visit_memory_s)
-        headings, clearance_m = np.array(prediction.headings_rad), np.array(prediction.clearance_m)
-        then_at = complex(*then.position[:2])
-        if self.front and abs(self.front.stamp - prediction.stamp) < _FRESH_S:
-            range_m, at_ping = max(self.front.range_m, CELL_M), self.state_at(self.front.stamp)
-            evidence.hear(memory, range_m, at_ping or then, headings, clearance_m)
-        memory.observe(then_at, then.yaw, headings, clearance_m, min(gap_s, _FRESH_S))
-        landmarks, self.landmarks = self.landmarks, None
-        if landmarks and landmarks.points:
-            evidence.place(memory, landmarks, now, self.settings.body)
-        bump, self.bump = self.bump, None
-        if bump and now.stamp - bump.stamp < _BACK_OFF_S and math.isfinite(sum(bump)):
-            self._touched_at, self._touched_rad = now.stamp, math.atan2(-bump.y_mps, -bump.x_mps)
-            towards = cmath.rect(1, self._touched_rad)
-            memory.mark(position + towards * (self.settings.body.diameter_m / 2 + CELL_M), towards)
 
 
 def _warned(ends: Grid, prediction: Prediction) -> Grid:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fibi_control.pilots.base import PlannerSettings
-from fibi_control.pilots.memory import CELL_M, Grid, Memory
+from fibi_control.pilots.memory import CELL_M, SIZE, Grid, Memory
 
 RETRACE = 0.8
 """For each metre along its own track, so that it takes a new one each time."""
@@ -19,10 +19,7 @@ _NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv
 
 
 def cost_to_go(memory: Memory, crowding: Grid, tuning: PlannerSettings) -> Grid:
-    """For each cell, by a wave that spreads from the best goals.
-
-    The wave runs on cells of twice the size, which is eight times less work.
-    """
+    """For each cell, by a wave that spreads from the best goals."""
     crowding, seen, visited, trail = (
         cv2.resize(grid, None, fx=0.5, fy=0.5)
         for grid in (crowding, memory.seen, memory.visited, memory.trail)
@@ -31,7 +28,19 @@ def cost_to_go(memory: Memory, crowding: Grid, tuning: PlannerSettings) -> Grid:
     extra = tuning.caution * crowding + _BLOCKED * np.maximum(crowding - 1, 0)
     step = 2 * CELL_M * (1 + extra + RETRACE * trail + _UNSEEN * (1 - seen))
     spoilt = np.sqrt(visited) + _TRODDEN * trail + _HEARSAY * (1 - seen) + _CROWDED * crowding
-    cost = tuning.curiosity * spoilt
+    return _spread(tuning.curiosity * spoilt, step)
+
+
+def detours_m(goal: int, extra: Grid) -> Grid:
+    """For each cell, how much dearer the way to the cell `goal` is than if no metre cost `extra`."""
+    step = 2 * CELL_M * (1 + cv2.resize(extra, None, fx=0.5, fy=0.5))
+    start = np.full_like(step, 2 * CELL_M * _STEPS * _BLOCKED)
+    start[goal // SIZE // 2, goal % SIZE // 2] = 0
+    return _spread(start.copy(), step) - _spread(start, np.full_like(step, 2 * CELL_M))
+
+
+def _spread(cost: Grid, step: Grid) -> Grid:
+    """The wave runs on cells of twice the size, which is eight times less work."""
     for index in range(_STEPS):
         np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
     return cv2.resize(cost, None, fx=2, fy=2)

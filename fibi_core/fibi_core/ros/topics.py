@@ -8,7 +8,13 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Twist, TwistStamped, TwistWithCovarianceStamped, Vector3Stamped
+from geometry_msgs.msg import (
+    PointStamped,
+    Twist,
+    TwistStamped,
+    TwistWithCovarianceStamped,
+    Vector3Stamped,
+)
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import (
@@ -30,6 +36,7 @@ V = TypeVar("V")
 
 SET_MODE = "set_mode"
 ESTOP = "estop"
+ADAPT = "adapt"
 
 # A reliable publisher matches any subscription, and a best-effort subscription any publisher.
 RELIABLE = QoSProfile(depth=10)
@@ -85,6 +92,12 @@ def _pack_landmarks(message: c.Message, landmarks: signals.Landmarks) -> None:
     c.pack_landmarks(message, landmarks)
 
 
+def _pack_detections(message: c.Message, detections: signals.Detections) -> None:
+    message.found = [msg.Detection() for _ in detections.found]
+    for part, found in zip(message.found, detections.found, strict=True):
+        c.pack_detection(part, found)
+
+
 CMD_VEL = Topic("cmd_vel", Twist, "", c.pack_twist, c.unpack_twist, reliable=True)
 CMD_VEL_STAMPED = Topic(
     "cmd_vel_stamped", TwistStamped, "base_link", c.pack_twist, c.unpack_twist, reliable=True
@@ -103,6 +116,11 @@ TEMPERATURE = Topic("temperature", Temperature, "base_link", c.pack_celsius, c.u
 COLLISION = Topic(
     "collision", msg.CollisionPrediction, "base_link", c.pack_prediction, c.unpack_prediction
 )
+PEOPLE = Topic("people", msg.Detections, "base_link", _pack_detections, c.unpack_detections)
+TARGETS = replace(PEOPLE, name="targets")
+PICK = Topic("follow/pick", PointStamped, "", c.pack_pick, c.unpack_pick, reliable=True)
+PILOT_ACTIVITY = Topic("pilot/activity", msg.Activity, "", c.pack_activity, c.unpack_activity)
+ADAPTER_ACTIVITY = replace(PILOT_ACTIVITY, name="adapter/activity")
 ODOM = Topic("odom", Odometry, "odom", c.pack_state, c.unpack_state)
 GROUND_VELOCITY = Topic(
     "ground_velocity",

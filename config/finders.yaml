@@ -1,0 +1,8 @@
+/**/people:
+  ros__parameters:
+    people_model: people    # Or a folder from `fibi train --task people` or `fibi adapt`.
+
+/**/targets:
+  ros__parameters:
+    target_model: marker    # The simulator's. Or a folder from `fibi train --task target`.
+    target_height_m: 0.25   # Of the object, as its boxes were drawn. Every range is in proportion to it.

@@ -1,0 +1,64 @@
+"""`fibi adapt`: fine-tune a model from a flight, with no labels."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+
+from fibi_bringup import arguments
+from fibi_bringup.output import StatusLine, as_json, unused_path, whole_folder
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(commands, "adapt", _run, "fine-tune a model from a flight")
+    add = parser.add_argument
+    add("bags", type=arguments.path, nargs="+", metavar="BAG", help="with a camera and odometry")
+    add(
+        "--model",
+        default="tiny",
+        metavar="M",
+        help="a collision or people model, which stays as it is; tiny, if unset",
+    )
+    add(
+        "--out", type=arguments.path, metavar="DIR", help="adapted, or the next free name, if unset"
+    )
+    add(
+        "--weights",
+        choices=("last", "biases", "norms", "all"),
+        default="last",
+        help="which to change; the last layer's, if unset. The others need PyTorch",
+    )
+    frames = arguments.number(64, 4096, int)
+    add("--frames", type=frames, default=512, metavar="N", help="the most to use; 512, if unset")
+    arguments.add_topics(parser, "camera", "odom")
+    arguments.add_json(parser)
+
+
+def _run(options: Namespace) -> None:
+    from fibi_core.bags import find_bags
+    from fibi_perception.adaptation.adapt import Tuner, adapt, survey_of
+    from fibi_perception.adaptation.last_layer import tune_last_layer
+    from fibi_perception.model import COLLISION, PEOPLE, find_model
+
+    tuner: Tuner = tune_last_layer
+    if options.weights != "last":
+        from fibi_learning.tuning import tune
+
+        tuner = partial(tune, options.weights)
+    model, out = (
+        find_model(options.model, (COLLISION, PEOPLE)),
+        unused_path(options.out, Path("adapted")),
+    )
+    bags = [bag for path in options.bags for bag in find_bags(path)]
+    with StatusLine(eager=False) as line, whole_folder(out) as folder:
+        survey = survey_of(model, bags, arguments.chosen_topics(options), options.frames, line.show)
+        record = adapt(survey, tuner, folder, line.show)
+    gain = 1 - record["misfit_after"] / record["misfit_before"]
+    print(
+        as_json({"model": str(out), **record})
+        if options.json
+        else f"The misfit with the odometry fell by {gain:.0%}, and distances in the old look changed "
+        f"by {record['old_look_change']:.0%}. The model is in {out}. "
+        f"Use it with {arguments.model_option(survey.manifest.task)}."
+    )

@@ -1,0 +1,24 @@
+"""`fibi examples`: an annotated set of the simulator's marker, to try training a detector on."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from fibi_bringup import arguments
+from fibi_bringup.output import StatusLine, whole_folder
+
+
+def register(commands: arguments.Commands) -> None:
+    summary = "write photos of the simulator's marker, with Pascal VOC annotations"
+    add = arguments.add_command(commands, "examples", _run, summary).add_argument
+    add("--out", type=arguments.path, required=True, metavar="DIR")
+    count = arguments.number(1, 100_000, int)
+    add("--count", type=count, default=300, metavar="N", help="300, if unset")
+
+
+def _run(options: Namespace) -> None:
+    from fibi_learning.marker_views import write_examples
+
+    with StatusLine(eager=False) as line, whole_folder(options.out) as folder:
+        write_examples(folder, options.count, line.show)
+    print(f"The examples are in {options.out}. Give them to `fibi train --task target`.")

@@ -1,0 +1,70 @@
+"""Flies up to an object, or to the gap between a pair, and stays there."""
+
+from __future__ import annotations
+
+import cmath
+import itertools
+import math
+
+from fibi_control.pilots.base import PilotSettings
+from fibi_control.pilots.chase import Goal, Mover
+from fibi_control.pilots.pursuit import PursuitPilot
+from fibi_control.pilots.tracks import Track, Tracker
+from fibi_core.signals import Activity, Detections, State
+
+_DRIFT_MPS, _AGILITY, _TRACK_LASTS_S = 0.03, 0.012, 10.0  # Odometry drifts, so still things seem to.
+_MOST_SPACING_M = 2.0
+_THERE_M, _THERE_RAD = 0.15, 0.17
+_FINE_AIM = 5.0
+_GLANCE_S, _LOOK_M = 0.5, 2.0
+
+
+class ApproachPilot(PursuitPilot):
+    quarry = "the target"
+
+    def __init__(self, settings: PilotSettings) -> None:
+        super().__init__(settings, Tracker(_DRIFT_MPS, _AGILITY, _TRACK_LASTS_S))
+        self._locked: tuple[Track, ...] = ()
+        self._glimpse_rad, self._glimpsed_at = 0.0, -math.inf
+
+    def on_targets(self, targets: Detections) -> None:
+        if not (state := self.state_at(targets.stamp)):
+            return
+        wanted = self.settings.approach
+        found = [each for each in targets.found if each.sound and wanted.label in ("", each.label)]
+        # A cut box has the wrong middle or the wrong size. It only says which way to look.
+        self.tracker.update(targets.stamp, (each for each in found if not each.cut), state)
+        if found:
+            bearing_rad = sum(each.bearing_rad for each in found) / len(found)
+            self._glimpse_rad, self._glimpsed_at = state.yaw + bearing_rad, targets.stamp
+        if not (self._locked and all(track in self.tracker.tracks for track in self._locked)):
+            groups = itertools.combinations(self.tracker.in_view, 2 if wanted.pair else 1)
+            near = (g for g in groups if abs(g[0].position - g[-1].position) < _MOST_SPACING_M)
+            self._locked = max(near, key=lambda g: min(t.detection.score for t in g), default=())
+
+    def goal(self, now: State) -> Goal | None:
+        here, wanted, locked = complex(*now.position[:2]), self.settings.approach, self._locked
+        if not locked:
+            if not 0 <= now.stamp - self._glimpsed_at < _GLANCE_S:
+                return None
+            self.activity = Activity("Turning for a better look.")
+            return Goal(Mover(here + cmath.rect(_LOOK_M, self._glimpse_rad)), _LOOK_M, 0.0, _FINE_AIM)
+        middle = Mover(
+            sum(track.position for track in locked) / len(locked),
+            sum(track.velocity for track in locked) / len(locked),
+        )
+        offset = (middle.position - here) * cmath.rect(1, -now.yaw)
+        self.search_side = math.copysign(1.0, offset.imag)
+        there = (
+            abs(abs(offset) - wanted.distance_m) < _THERE_M
+            and abs(cmath.phase(offset)) < _THERE_RAD
+        )
+        lefts, tops, rights, bottoms = zip(*(track.detection.box for track in locked), strict=True)
+        whole = all(track in self.tracker.in_view for track in locked)
+        self.activity = Activity(
+            f"{'Holding' if there else 'Approaching'}, {abs(offset):.1f} m from the target.",
+            (min(lefts), min(tops), max(rights), max(bottoms)) if whole else (),
+        )
+        goal = Goal(middle, wanted.distance_m, self.settings.cruise_mps)
+        arriving = abs(offset) < wanted.distance_m + 2 * _THERE_M
+        return goal._replace(aim=_FINE_AIM) if arriving else goal

@@ -1,0 +1,54 @@
+"""What following and approaching share: chase a goal; without one, turn to search, then hover."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+
+from fibi_control.pilots.base import PilotSettings
+from fibi_control.pilots.chase import Goal, Mover, chase
+from fibi_control.pilots.mapping import MappingPilot
+from fibi_control.pilots.tracks import Tracker
+from fibi_core.signals import Activity, Command, Prediction, State
+
+_DEAF_S = 1.0
+_SEARCH_RAD, _SEARCH_SHARE = 1.25 * math.tau, 0.85  # Faster blurs the frames.
+
+
+class PursuitPilot(MappingPilot):
+    quarry: str
+    """In words."""
+
+    def __init__(self, settings: PilotSettings, tracker: Tracker) -> None:
+        super().__init__(settings)
+        self.tracker = tracker
+        self.search_side = 1.0
+        self._searched_s = 0.0
+
+    @abstractmethod
+    def goal(self, now: State) -> Goal | None:
+        """Also sets `activity`, if there is a goal."""
+
+    def people(self, now: State) -> list[Mover]:
+        return []
+
+    def decide(self, prediction: Prediction, then: State, now: State) -> Command:
+        dt, people = self.remember(prediction, then, now), self.people(now)
+        for person in people:  # They move on, and are avoided as movers.
+            self.memory.forget(person.position)
+        if backing := self.backing_off(now):
+            return backing
+        if abs(now.stamp - self.tracker.stamp) > _DEAF_S:
+            self.activity = Activity(f"Hovering: no node is looking for {self.quarry}.")
+            return Command()
+        if goal := self.goal(now):
+            self._searched_s = 0.0
+            return chase(goal, people, self.memory, now, self.settings)
+        self._searched_s += dt
+        turn_radps = _SEARCH_SHARE * self.settings.turn_radps
+        if self._searched_s < _SEARCH_RAD / turn_radps:
+            self.activity = Activity(f"Searching for {self.quarry}.")
+            # It brakes first, which also gives a track the time to be confirmed.
+            return Command(turn_radps=self.search_side * turn_radps * (self._searched_s > 0.6))
+        self.activity = Activity(f"Hovering until it sees {self.quarry}.")
+        return Command()

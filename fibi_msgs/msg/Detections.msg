@@ -1,0 +1,3 @@
+# The stamp is the frame's.
+std_msgs/Header header
+Detection[] found

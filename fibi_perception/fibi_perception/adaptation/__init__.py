@@ -1,0 +1,1 @@
+"""Fine-tunes a model from a flight with no labels. See docs/adapt.md."""

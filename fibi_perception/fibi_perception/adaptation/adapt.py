@@ -1,0 +1,109 @@
+"""One adaptation, top to bottom: survey, tune, check on frames that were held out."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fibi_core.bags import Bag
+from fibi_core.errors import FibiError
+from fibi_perception.adaptation.consistency import Consistency
+from fibi_perception.adaptation.probe import Probe
+from fibi_perception.adaptation.survey import Survey
+from fibi_perception.footage import Footage
+from fibi_perception.model import PEOPLE
+from fibi_perception.runtime import Array
+
+Progress = Callable[[str], None]
+Tuner = Callable[[Survey, Consistency, Path, Progress], None]
+"""Writes a model into the folder."""
+
+RECORD_FILE = "adaptation.json"
+
+_LEAST_PAIRS = 100
+_LEAST_GAIN, _MOST_FORGOTTEN, _LEAST_SPREAD = 0.05, 0.05, 0.5
+_BETWEEN_BAGS_S = 1000.0
+
+
+def survey_of(
+    model: Path, bags: Sequence[Path], chosen: Mapping[str, str], frames: int, progress: Progress
+) -> Survey:
+    """At most `frames` of the bags, evenly spread, and the views of the old look."""
+    with contextlib.ExitStack() as stack:
+        flights = [Footage(stack.enter_context(Bag(path)), chosen) for path in bags]
+        survey, share, start_s = (
+            Survey(Probe(model)),
+            min(frames / sum(map(len, flights)), 1.0),
+            0.0,
+        )
+        for flight in flights:
+            offset_s = None  # Bags may share their stamps, and never share an `odom`.
+            for number, (image, state) in enumerate(flight.frames(share)):
+                offset_s = start_s - state.stamp if offset_s is None else offset_s
+                survey.add(image, state._replace(stamp=state.stamp + offset_s), flight.optics)
+                start_s = state.stamp + offset_s + _BETWEEN_BAGS_S
+                progress(f"looking at frame {number + 1}")
+    for _ in survey.rehearse():
+        progress("looking at the old look")
+    return survey
+
+
+def adapt(survey: Survey, tune: Tuner, out: Path, progress: Progress) -> dict[str, Any]:
+    """Fill `out`, and return the checks' figures. If the result is no better, raise, and say why."""
+    held = np.array([sight.checks for sight in survey.sights], bool)
+    loss, check = Consistency(survey.sights, ~held), Consistency(survey.sights, held)
+    if min(loss.pairs, 3 * check.pairs) < _LEAST_PAIRS:
+        thing = (
+            "one person, who stands still"
+            if survey.manifest.task == PEOPLE
+            else "walls and furniture"
+        )
+        raise FibiError(
+            f"Too few frames show the same thing from two places ({loss.pairs} pairs). "
+            f"Record a minute or more of flying towards and away from {thing}."
+        )
+    tune(survey, loss, out, progress)
+    progress("checking")
+    after = _read_again(survey, Probe(out), held)
+    before, levels = check.first, np.linspace(-0.5, 2.0, 26)
+    record = {
+        "pairs": loss.pairs,
+        "misfit_before": check.misfit(before)[0],
+        "misfit_after": check.misfit(after)[0],
+        "misfit_of_a_constant": min(check.misfit(np.full_like(after, each))[0] for each in levels),
+        "spread_kept": float(after[check.new].std() / (before[check.new].std() + 1e-9)),
+        "old_look_change": float(abs(after - before)[check.old].mean()),
+    }
+    if reason := _objection(record):
+        raise FibiError(f"The adapted model was refused: {reason}. The old one is unchanged.")
+    (out / RECORD_FILE).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    return record
+
+
+def _read_again(survey: Survey, probe: Probe, held: Array) -> Array:
+    log_m = np.array([sight.log_m for sight in survey.sights])
+    for frame, numbers in itertools.groupby(np.flatnonzero(held), lambda n: survey.sights[n].frame):
+        output = probe.output(probe.features(survey.image(frame)))
+        for number in numbers:
+            log_m[number] = survey.sights[number].read(output)
+    return log_m
+
+
+def _objection(record: Mapping[str, float]) -> str:
+    """Each test is written so that a NaN fails it."""
+    before, after = record["misfit_before"], record["misfit_after"]
+    if not after < (1 - _LEAST_GAIN) * before:
+        return f"it fits the odometry no better on frames held out ({after:.2f}, from {before:.2f})"
+    if not (after < record["misfit_of_a_constant"] and record["spread_kept"] > _LEAST_SPREAD):
+        return (
+            "it has collapsed, or the scene moved: its distances say no more than a constant would"
+        )
+    if not record["old_look_change"] < _MOST_FORGOTTEN:
+        return f"its distances in the old look changed by {record['old_look_change']:.0%}"
+    return ""

@@ -1,0 +1,83 @@
+"""The state-consistency loss: two sights of one still thing must agree with the odometry between them.
+
+It is in numpy, with its gradient, so that tuning with torch and tuning without it share it.
+Level vectors are complex numbers, x + iy, in `odom`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fibi_core.signals import CONE_RAD
+from fibi_perception.adaptation.survey import Sight
+from fibi_perception.runtime import Array
+
+_PERSON_GAP_S, _SURFACE_GAP_S = 8.0, 3.0
+_LEAST_MOVE_M, _FAR_M = 0.15, 3.5
+_PAIRS_A_SIGHT = 12
+_RANGE_ERROR, _ASIDE_ERROR_M, _DRIFT_MPS = 0.06, 0.04, 0.02
+_KEEP, _STAY = 400.0, 0.3  # For the mean square of the change in the old look, and in the new.
+
+
+class Consistency:
+    """Over the sights that are `wanted`. Its argument is the log of the distance, for every sight."""
+
+    def __init__(self, sights: Sequence[Sight], wanted: Array) -> None:
+        self.first = np.array([sight.log_m for sight in sights])
+        stamps, origins, rays = (np.array([sight[n] for sight in sights]) for n in range(-3, 0))
+        self.old, self.new = wanted & np.isnan(stamps), wanted & ~np.isnan(stamps)
+        of_people = any(sight.person for sight in sights[:1])
+        self._a, self._b = a, b = self._pairs(stamps, origins, rays, of_people)
+        # From here on, in the axes of the second sight's ray, and in its unit of length.
+        self._start, self._along = (origins[a] - origins[b]) / rays[b], rays[a] / rays[b]
+        # A person stays put, but the nearest point of a surface slides along it.
+        self._aside = of_people / (_ASIDE_ERROR_M + _DRIFT_MPS * abs(stamps[a] - stamps[b]))
+
+    @property
+    def pairs(self) -> int:
+        return len(self._a)
+
+    def misfit(self, log_m: Array) -> tuple[float, Array]:
+        """The mean over pairs, and its gradient. About 0.7 is one standard deviation."""
+        reach = np.exp(log_m[self._a]) * self._along
+        expected = self._start + reach
+        ahead_m = np.maximum(expected.real, 0.1)
+        off, aside = (np.log(ahead_m) - log_m[self._b]) / _RANGE_ERROR, expected.imag * self._aside
+        # Cauchy's loss, since people shift, and surfaces give way to others.
+        squares = 1 + off**2 + aside**2
+        by_off, by_aside = 2 * off / squares / _RANGE_ERROR, 2 * aside / squares * self._aside
+        by_first = by_off * reach.real / ahead_m * (expected.real > 0.1) + by_aside * reach.imag
+        gradient = np.bincount(self._a, by_first, len(log_m)) - np.bincount(
+            self._b, by_off, len(log_m)
+        )
+        return float(np.log(squares).mean()), gradient / self.pairs
+
+    def gradient(self, log_m: Array) -> Array:
+        """Of the misfit, with a strong pull to what the model said of the old look, and a weak one to
+        what it said of the new."""
+        pull = _KEEP * self.old / max(self.old.sum(), 1) + _STAY * self.new / self.new.sum()
+        return self.misfit(log_m)[1] + 2 * pull * (log_m - self.first)
+
+    def _pairs(self, stamps: Array, origins: Array, rays: Array, of_people: bool) -> Array:
+        order = np.flatnonzero(self.new)[stamps[self.new].argsort(kind="stable")]
+        gap_s, times = _PERSON_GAP_S if of_people else _SURFACE_GAP_S, stamps[order]
+        pairs = [np.empty((2, 0), int)]
+        for a, start, end in zip(
+            order, *times.searchsorted([times - gap_s, times + gap_s]), strict=True
+        ):
+            others = order[start:end]
+            fitting = abs(origins[others] - origins[a]) > _LEAST_MOVE_M
+            if not of_people:  # Both must look along one line, at something within range.
+                seen = (origins[a] + math.exp(self.first[a]) * rays[a] - origins[others]) / rays[
+                    others
+                ]
+                fitting &= abs(np.angle(rays[others] / rays[a])) < CONE_RAD / 2
+                fitting &= abs(seen.imag) < math.exp(self.first[a]) * CONE_RAD / 4
+                fitting &= np.minimum(self.first[others], self.first[a]) < math.log(_FAR_M)
+            others = others[fitting]
+            others = others[:: len(others) // _PAIRS_A_SIGHT + 1]
+            pairs.append(np.stack([np.full(len(others), a), others]))
+        return np.hstack(pairs)

@@ -1,0 +1,100 @@
+"""Runs the old model over a flight and over views of the old look, and keeps each distance it gives."""
+
+from __future__ import annotations
+
+import cmath
+import math
+import zipfile
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fibi_core.images import Image, decode, encode_jpeg
+from fibi_core.signals import Optics, State
+from fibi_perception import people
+from fibi_perception.adaptation.probe import Probe
+from fibi_perception.model import PEOPLE, SHIPPED_DIR, Manifest
+from fibi_perception.predictor import headings_through
+from fibi_perception.runtime import Array, shrink
+
+REHEARSAL_FILE = SHIPPED_DIR / "rehearsal.zip"
+"""Views of simulated homes and people. They stand for the look that a model must not forget."""
+
+_BLOCK, _EVERY = 16, 4  # Every fourth run of so many frames is kept for checking.
+_LEAST_SHARE = 0.25  # Of the largest person's area, for another to make it unclear who is meant.
+
+
+class Sight(NamedTuple):
+    """One distance in one frame. What it shows is at `origin + exp(log_m) * ray`, in `odom`."""
+
+    frame: int
+    row: int
+    person: people.Person | None
+    log_m: float
+    features: Array
+    stamp: float = math.nan
+    """NaN for a view of the old look, which has no pose."""
+    origin: complex = 0j
+    ray: complex = 1 + 0j
+
+    @property
+    def checks(self) -> bool:
+        return self.frame // _BLOCK % _EVERY == _EVERY - 1
+
+    def read(self, output: Array) -> float:
+        """The log of this distance, in the network's output for its frame."""
+        return float(
+            self.person.mean(output)[people.LOG_DEPTH] if self.person else output[self.row, 1]
+        )
+
+
+class Survey:
+    def __init__(self, probe: Probe) -> None:
+        self.probe = probe
+        self.sights: list[Sight] = []
+        self._jpegs: list[bytes] = []
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.probe.manifest
+
+    def image(self, frame: int) -> Image:
+        """At the network's size."""
+        return decode(self._jpegs[frame], "a frame")
+
+    def rehearse(self) -> Iterator[None]:
+        """Yields after each view."""
+        with zipfile.ZipFile(REHEARSAL_FILE) as views:
+            for name in views.namelist():
+                yield self.add(decode(views.read(name), name))
+
+    def add(self, image: Image, state: State | None = None, optics: Optics | None = None) -> None:
+        frame, manifest, probe = len(self._jpegs), self.manifest, self.probe
+        self._jpegs.append(encode_jpeg(shrink(image, manifest), 97))
+        features = probe.features(self.image(frame))
+        output, by_row = probe.output(features), probe.by_row(features)
+        optics = optics or Optics.ideal(manifest.width, manifest.height, manifest.fov_rad)
+        if manifest.task == PEOPLE:
+            found = people.separate(output, manifest)
+            sights = [
+                (0, each, each.mean(by_row[0]), people.sight_line(each, output, manifest, optics))
+                for each in (_alone(found, manifest) if state else found)
+            ]
+        else:
+            headings = enumerate(headings_through(manifest, optics.fov_rad or manifest.fov_rad))
+            sights = [(row, None, by_row[row, :, 0], cmath.rect(1, rad)) for row, rad in headings]
+        for row, person, own, ray in sights:
+            sight = Sight(frame, row, person, 0.0, own.astype(np.float32))
+            if state:
+                origin, ray = complex(*state.position[:2]), ray * cmath.rect(1, state.yaw)
+                sight = sight._replace(stamp=state.stamp, origin=origin, ray=ray)
+            self.sights.append(sight._replace(log_m=sight.read(output)))
+
+
+def _alone(found: list[people.Person], manifest: Manifest) -> list[people.Person]:
+    """The one person who fills the frame most, if there is no doubt who that is and none is cut off."""
+    largest = max((len(person.cells) for person in found), default=0)
+    large = [person for person in found if len(person.cells) > _LEAST_SHARE * largest]
+    cut = any(np.isin((p.cells + 1) % manifest.cells[1], (0, 1)).any() for p in large)
+    return large if len(large) == 1 and not cut else []

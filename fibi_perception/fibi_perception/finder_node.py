@@ -1,0 +1,45 @@
+"""The base of the nodes that look for something, each only in its own mode."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import ClassVar
+
+from fibi_core.images import Image
+from fibi_core.ros import topics
+from fibi_core.ros.frames import FrameNode
+from fibi_core.ros.node import S
+from fibi_core.signals import Detections, FlightState, Mode, Optics
+from fibi_perception.people import PeopleFinder
+from fibi_perception.targets import TargetFinder
+
+
+class FinderNode(FrameNode[S]):
+    mode: ClassVar[Mode]
+    topic: ClassVar[topics.Topic[Detections]]
+
+    def build(self, settings: S) -> None:
+        super().build(settings)
+        self._in_mode = False
+        self._optics: Optics | None = None
+        self._publish = self.publisher(self.topic)
+        self.subscribe(topics.FLIGHT_STATE, self._on_flight)
+        self.subscribe(topics.CAMERA_INFO, self._on_optics)
+
+    @cached_property
+    def finder(self) -> PeopleFinder | TargetFinder:
+        """Loaded at first use, since most flights never need it."""
+        raise NotImplementedError
+
+    def wanted(self) -> bool:
+        return self._in_mode
+
+    def look(self, stamp: float, image: Image) -> None:
+        self.finder.optics = self._optics or self.finder.optics
+        self._publish(self.finder.find(stamp, image))
+
+    def _on_flight(self, flight: FlightState) -> None:
+        self._in_mode = flight.mode is self.mode
+
+    def _on_optics(self, optics: Optics) -> None:
+        self._optics = optics if optics.fov_rad else None

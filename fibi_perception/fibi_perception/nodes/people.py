@@ -1,0 +1,26 @@
+"""In `follow`, camera frames in and `people` out."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from fibi_core.ros import topics
+from fibi_core.signals import Mode
+from fibi_perception.finder_node import FinderNode
+from fibi_perception.model import PEOPLE, find_model
+from fibi_perception.people import PeopleFinder, PeopleSettings
+
+
+class PeopleNode(FinderNode[PeopleSettings]):
+    name, schema, mode, topic = "people", PeopleSettings, Mode.FOLLOW, topics.PEOPLE
+
+    def build(self, settings: PeopleSettings) -> None:
+        find_model(settings.people_model, (PEOPLE,))
+        super().build(settings)
+
+    @cached_property
+    def finder(self) -> PeopleFinder:
+        return PeopleFinder(self.parameters.settings.people_model)
+
+
+main = PeopleNode.main
