@@ -2,6 +2,7 @@
 
     python bench/real_data.py split DATA OUT     # links the training part into OUT, for `fibi train`
     python bench/real_data.py score DATA [MODEL | PEER.onnx] [--all-flights] [--homes]
+    python bench/real_data.py people DATA [MODEL]
 
 docs/perception.md describes DATA. --all-flights is fair only to a model that has not seen that lab.
 --homes adds 2,000 views of the scoring homes.
@@ -21,6 +22,7 @@ from fibi_core.bags import Bag
 from fibi_core.body import shipped_body
 from fibi_learning.scoring import auc
 from fibi_learning.sim_views import views
+from fibi_perception.people import PeopleFinder
 from fibi_perception.predictor import Predictor
 from fibi_sim.proximity import Hull
 
@@ -57,6 +59,11 @@ def split(data, out):
         if name.startswith("rooms"):
             np.savetxt(out / name / "K.txt", ROOMS_CAMERA)
     link(data / "walk/K.txt", out / "walk/K.txt")
+    # With its poses, a walk teaches depth with no labels.
+    (out / "posed_walk").mkdir()
+    for name in ("rgb", "depth", "K.txt"):
+        link(out / "walk" / name, out / "posed_walk" / name)
+    np.savetxt(out / "posed_walk/poses.txt", np.loadtxt(data / "walk/poses.txt")[: len(parts["walk"])])
 
 
 def flight_frames(data, names):
@@ -125,9 +132,24 @@ def homes(model):
     print(json.dumps({"set": "homes"} | {key: round(float(v), 3) for key, v in errors.items()}))
 
 
+def people(data, model):
+    """IoU over all pixels, and as the mean of photos, for each reading of "every fifth"."""
+    finder, photos = PeopleFinder(model), sorted((data / "people/rgb").iterdir())
+    for first in (0, 4):
+        counts = []
+        for photo in photos[first::5]:
+            finder.find(0.0, image := cv2.imread(str(photo)))
+            found = finder.mask(image.shape) > 0
+            there = cv2.imread(str(data / "people/mask" / f"{photo.stem}.png")).any(axis=2)
+            counts.append(((found & there).sum(), (found | there).sum()))
+        both, either = np.array(counts).T
+        ious = {"iou": both.sum() / either.sum(), "mean_iou": (both / either).mean()}
+        print(json.dumps({"set": f"people from {first}"} | {k: round(v, 3) for k, v in ious.items()}))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("action", choices=("split", "score"))
+    parser.add_argument("action", choices=("split", "score", "people"))
     parser.add_argument("data", type=Path)
     parser.add_argument("target", nargs="?")
     parser.add_argument("--all-flights", action="store_true")
@@ -135,6 +157,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
     if args.action == "split":
         split(args.data, Path(args.target or "data"))
+    elif args.action == "people":
+        people(args.data, args.target or "people")
     else:
         score(args.data, args.target or "resnet18", args.all_flights)
         if args.homes:

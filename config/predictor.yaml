@@ -1,6 +1,6 @@
 /**/predictor:
   ros__parameters:
-    model: resnet18   # Or tiny, which `fibi fly` starts from, or a folder that `fibi train` wrote.
+    model: resnet18   # Or tiny, which `fibi fly` starts from, or depth, or a folder from `fibi train`.
     threads: 1        # One is ample at 10 frames a second, and leaves the other cores to control.
     drift:            # Optical flow, which shows the estimator the draughts.
       enabled: true

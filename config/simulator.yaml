@@ -7,6 +7,7 @@
     people: 0             # Who stroll about. `--mode follow` makes it 3.
     markers: 0            # On a wall: one, or a pair. `--mode approach` makes it 1.
     carried: false        # A person walks about with it, as for `fibi collect`.
+    physics_hz: 100.0     # The least. Each IMU interval is split evenly.
     imu_hz: 50.0
     sonar_hz: 8.0         # Each. Two take turns, and pings must be 60 ms apart.
     camera_hz: 10.0

@@ -51,7 +51,7 @@ def test_the_planner_turns_away_from_glass_that_it_has_felt():
     world = hall_with((1.5, 0, 0.1, 30.0, 2.5), kind=Kind.GLASS)
     flight = flight_in(world, "explore", shared=CAMERA_ONLY, simulator=BLURRY_CAMERA)
     fly(flight, 6.0)
-    flight.eyes = lambda stamp, _: open_view(stamp)
+    flight.eyes = lambda stamp, *_: open_view(stamp)
     fly(flight, 40.0)
     assert 1 <= flight.simulator.score.contacts <= 3
 
@@ -59,7 +59,7 @@ def test_the_planner_turns_away_from_glass_that_it_has_felt():
 def test_the_planner_stays_off_a_mirror_that_only_the_sonar_knows_of():
     world = hall_with((2.5, 0, 0.1, 1.2, 2.5), kind=Kind.MIRROR)
     flight = flight_in(world, "explore", simulator=BLURRY_CAMERA)
-    flight.eyes = lambda stamp, _: open_view(stamp)
+    flight.eyes = lambda stamp, *_: open_view(stamp)
     truths = fly(flight, 40.0)
     assert flight.simulator.score.contacts == 0
     assert math.dist(truths[-1].position[:2], middle(world)) > 3

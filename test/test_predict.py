@@ -11,10 +11,12 @@ from support.programs import fibi, refusal
 
 from fibi_core.body import shipped_body
 from fibi_core.images import decode
+from fibi_core.signals import Optics
+from fibi_core.networks import on_onnx_runtime, on_opencv
 from fibi_learning.sim_views import views
 from fibi_perception.model import SHIPPED_DIR
 from fibi_perception.predictor import Predictor
-from fibi_perception.runtime import as_input, on_onnx_runtime, on_opencv, shrink
+from fibi_perception.runtime import as_input, shrink
 from fibi_sim.proximity import Hull
 
 
@@ -140,7 +142,7 @@ def test_opencv_runs_the_model_as_onnx_runtime_does(shipped, predictor, frames):
 
 def test_a_wider_lens_spreads_the_headings():
     predictor, image = Predictor("resnet18"), np.zeros((8, 8, 3), np.uint8)
-    predictor.use_camera(math.radians(90))
+    predictor.use_camera(Optics.ideal(64, 48, math.radians(90)))
     assert math.degrees(predictor.predict(0.0, image).headings_rad[-1]) == pytest.approx(
         36.5, abs=0.1
     )

@@ -91,7 +91,9 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="resnet18, tiny, or a folder that `fibi train` wrote")
+    parser.add_argument(
+        "--model", help="resnet18, tiny, depth, or a folder that `fibi train` wrote"
+    )
 
 
 def add_task(parser: argparse.ArgumentParser, *tasks: str) -> None:
@@ -137,7 +139,9 @@ def add_stack(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pair", action="store_true", default=None, help="approach the gap between two"
     )
-    parser.add_argument("--pilot", help="planner, or a baseline: flot, straight")
+    parser.add_argument(
+        "--pilot", help="planner, learned, a folder from `fibi rl`, flot or straight"
+    )
     parser.add_argument("--camera-only", action="store_true", help="fly without the front sonar")
     add_settings(parser)
 

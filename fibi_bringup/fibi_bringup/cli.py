@@ -14,6 +14,7 @@ from fibi_bringup.commands import (
     bags,
     board,
     crash,
+    depth,
     evaluate,
     examples,
     explain,
@@ -22,6 +23,7 @@ from fibi_bringup.commands import (
     labels,
     predict,
     remote,
+    rl,
     train,
 )
 from fibi_core.errors import FibiError
@@ -49,11 +51,13 @@ def make_parser() -> argparse.ArgumentParser:
         evaluate,
         bags,
         predict,
+        depth,
         labels,
         examples,
         train,
         adapt,
         crash,
+        rl,
         explain,
     ):
         module.register(commands)

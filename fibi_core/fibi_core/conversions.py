@@ -22,6 +22,7 @@ from fibi_core.signals import (
     Bump,
     Charge,
     Command,
+    DepthImage,
     Detection,
     Detections,
     FlightState,
@@ -79,6 +80,18 @@ def pack_frame(message: Message, frame: Frame) -> None:
 
 def unpack_frame(message: Message) -> Frame:
     return Frame(seconds(message.header.stamp), message.data.tobytes())
+
+
+def pack_depth(message: Message, depth: DepthImage) -> None:
+    message.encoding, message.width, message.step = "32FC1", depth.columns, 4 * depth.columns
+    message.height, message.data = len(depth.metres) // message.step, array.array("B", depth.metres)
+
+
+def unpack_depth(message: Message) -> DepthImage:
+    """Any other layout than Fibi's own reads as empty."""
+    data, width = bytes(message.data), message.width
+    ours = message.encoding == "32FC1" and 0 < len(data) == 4 * width * message.height
+    return DepthImage(seconds(message.header.stamp), width, data if ours else b"")
 
 
 def pack_optics(message: Message, optics: Optics) -> None:

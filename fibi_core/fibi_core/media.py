@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ import cv2
 from fibi_core import images
 from fibi_core.bags import Bag, is_bag
 from fibi_core.errors import FibiError
+from fibi_core.rgbd import natural
 from fibi_core.roles import Roles
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mjpeg", ".mjpg", ".h264")
@@ -72,17 +72,13 @@ def _search(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
     elif folder.resolve() not in parents:  # Links may form a loop.
         # In an RGB-D set, the depth maps are no pictures.
         children = [folder / "rgb"] if (folder / "rgb").is_dir() else folder.iterdir()
-        for child in sorted(children, key=_natural):
+        for child in sorted(children, key=natural):
             if child.name.startswith("."):
                 continue
             if child.is_dir():
                 yield from _search(child, (*parents, folder.resolve()))
             elif child.suffix.lower() in images.SUFFIXES + VIDEO_SUFFIXES:
                 yield child
-
-
-def _natural(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name.casefold())
 
 
 def _from_bag(path: Path, topic: str | None) -> Iterator[Picture]:

@@ -67,6 +67,14 @@ class Optics(NamedTuple):
         return 2 * math.atan(self.width / 2 / self.matrix[0]) if known else None
 
 
+class DepthImage(NamedTuple):
+    """`metres` holds float32, by rows: along the optical axis, and NaN where unknown."""
+
+    stamp: float
+    columns: int
+    metres: bytes
+
+
 class RangeSample(NamedTuple):
     """REP 117: `+inf` is no echo and `-inf` is too near."""
 

@@ -66,13 +66,13 @@ class CollisionSet(Dataset[Sample]):
             count = math.ceil(recipe.sim_views / 3)
             mirrored = filter(sim_views.has_mirror, sim_views.TRAINING_SEEDS)
             seeds = list(itertools.islice(mirrored, count // VIEWS_A_WORLD + 1))
-            self.sources[HAZARDS] = self.homes(seeds, count, partial(self.views, hazards=True))
+            self.sources[HAZARDS] = self.homes(seeds, count, partial(self.views, hazardous=True))
         if recipe.teacher and real:
             self._teach(real)
 
-    def views(self, seed: int, count: int, coat: int, hazards: bool = False) -> list[Sample]:
+    def views(self, seed: int, count: int, coat: int, hazardous: bool = False) -> list[Sample]:
         hull = Hull.of(shipped_body())
-        return sim_views.views(seed, count, self.manifest, hull, coat=coat, hazards=hazards)
+        return sim_views.views(seed, count, self.manifest, hull, coat=coat, hazardous=hazardous)
 
     def lesson(self, sample: Sample, source: str, rng: Generator | None) -> Sequence[Array]:
         if not rng:

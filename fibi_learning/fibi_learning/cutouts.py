@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from fibi_core.errors import FibiError
 from fibi_core.images import Image, decode
-from fibi_learning.recordings import photos_in
+from fibi_core.rgbd import photos_in
 from fibi_learning.samples import Array
 from fibi_sim.renderer import Lens
 

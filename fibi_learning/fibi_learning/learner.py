@@ -9,20 +9,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fibi_learning.map_network import MapNet
+from fibi_learning.map_network import map_network
 from fibi_learning.muon import Muon
 from fibi_learning.network import MultiHeadResNet, Network, TinyNet, imagenet_weights
 from fibi_learning.onnx_weights import load_network
 from fibi_learning.recipe import IMAGENET, SCRATCH, TINY, Recipe
 from fibi_learning.samples import Array
-from fibi_learning.students import CollisionStudent, PeopleStudent, TargetStudent
+from fibi_learning.students import CollisionStudent, DepthStudent, PeopleStudent, TargetStudent
 from fibi_perception import targets
-from fibi_perception.model import COLLISION, PEOPLE, TARGET, Manifest
+from fibi_perception.model import COLLISION, DEPTH, PEOPLE, TARGET, Manifest
 
 _STUDENTS: dict[str, Any] = {
     COLLISION: CollisionStudent,
     PEOPLE: PeopleStudent,
     TARGET: TargetStudent,
+    DEPTH: DepthStudent,
 }
 _PRETRAINED_RATE, _FRESH_RATE = 1e-3, 8e-3
 _TUNING_SHARE = 0.4  # Of the learning rate, for a model that already knows the task.
@@ -108,7 +109,7 @@ def _first_network(recipe: Recipe, manifest: Manifest, batch: list[Array]) -> Ne
     if folder := recipe.start_model:
         network = load_network(folder, *as_tensors(batch))
     elif manifest.task != COLLISION:
-        network = MapNet(manifest)
+        network = map_network(manifest)
         if recipe.start == IMAGENET:
             network.load_imagenet()
         if manifest.task == TARGET:

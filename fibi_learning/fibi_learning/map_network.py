@@ -12,7 +12,8 @@ from torch.nn import functional
 from torchvision import models
 
 from fibi_learning.network import FILTER_NORM, Network, conv, pretrained
-from fibi_perception.model import Manifest
+from fibi_perception.model import DEPTH, Manifest
+from fibi_perception.sweep import CHANNELS
 
 _ENCODERS = {
     "large": (models.mobilenet_v3_large, "timm/mobilenetv3_large_100.ra_in1k", (4, 7, 13)),
@@ -31,6 +32,7 @@ _LAYER_ORDER = (
     "bn3",
 )
 _COARSE, _MIDDLE, _FINE = 96, 48, 32
+_MATCHING = 32, 40, 64
 
 
 class MapNet(Network):
@@ -98,8 +100,50 @@ class MapNet(Network):
         return self.decode(*self.encode(image))
 
 
+class DepthNet(MapNet):
+    """What the frame looks like, joined at each scale by how it matches earlier ones."""
+
+    inputs = "image", "sweep"
+
+    def __init__(self, manifest: Manifest) -> None:
+        super().__init__(manifest, "small", _MATCHING)
+        fine, middle, coarse = _MATCHING
+        self.matching = nn.ModuleList(
+            [
+                nn.Sequential(*conv(CHANNELS, fine, 1)),
+                nn.Sequential(*conv(fine, middle, 3, 2), *conv(middle, middle, 3)),
+                nn.Sequential(*conv(middle, coarse, 3, 2)),
+            ]
+        )
+        # A bare wall takes its depth from its edges, which may be far across the picture.
+        self.squeeze.append(_Context())
+
+    def forward(self, image: Tensor, sweep: Tensor) -> Tensor:  # type: ignore[override]
+        stages, matches = [], sweep / 64 - 2
+        for looks, stage in zip(self.encode(image), self.matching, strict=True):
+            matches = stage(matches)
+            stages.append(torch.cat([looks, matches], 1))
+        return self.decode(*stages)
+
+
+class _Context(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.wide = nn.Sequential(
+            *conv(_COARSE, _COARSE, 3, 2), *conv(_COARSE, _COARSE, 3), *conv(_COARSE, _COARSE, 3)
+        )
+        self.join = nn.Sequential(*conv(2 * _COARSE, _COARSE, 1))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.join(torch.cat([features, _enlarged(self.wide(features), features)], 1))
+
+
 def _enlarged(small: Tensor, like: Tensor) -> Tensor:
     return functional.interpolate(small, [int(n) for n in like.shape[2:]], mode="bilinear")
+
+
+def map_network(manifest: Manifest) -> MapNet:
+    return DepthNet(manifest) if manifest.task == DEPTH else MapNet(manifest)
 
 
 def _place(name: str, names: set[str]) -> tuple[str, float]:

@@ -13,7 +13,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from fibi_core.errors import FibiError
-from fibi_learning.map_network import MapNet
+from fibi_learning.map_network import map_network
 from fibi_learning.network import FILTER_NORM, MultiHeadResNet, Network, TinyNet
 from fibi_perception.model import COLLISION, NETWORK_FILE, Manifest
 
@@ -41,7 +41,7 @@ def load_network(folder: Path, *batch: Tensor) -> Network:
 
 def _blank(manifest: Manifest, names: Iterable[str]) -> Network:
     if manifest.task != COLLISION:
-        return MapNet(manifest)
+        return map_network(manifest)
     own = [name for name in names if name.startswith("heads.0.")]
     return MultiHeadResNet(manifest, own[0].split(".")[2], None) if own else TinyNet(manifest)
 

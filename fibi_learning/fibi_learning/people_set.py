@@ -15,12 +15,12 @@ from numpy.random import Generator
 
 from fibi_core.errors import FibiError
 from fibi_core.images import Image, decode, encode_jpeg
+from fibi_core.rgbd import photos_in
 from fibi_learning import cutouts
 from fibi_learning.augment import recolour
 from fibi_learning.dataset import Dataset, Scores
 from fibi_learning.people_views import UNSURE, Portrait, people_views
 from fibi_learning.recipe import SIM
-from fibi_learning.recordings import photos_in
 from fibi_learning.samples import Array
 from fibi_perception.model import Manifest
 from fibi_perception.people import MIDDLE_UNIT, PeopleFinder

@@ -21,6 +21,7 @@ USUAL: dict[str, dict[str, Any]] = {
     COLLISION: {},
     PEOPLE: {**_MAPS, "start": "people", "real_share": 0.4},
     TARGET: {**_MAPS, "start": IMAGENET, "minutes": 5.0},
+    DEPTH: {**_MAPS, "start": "depth", "real_share": 0.3, "sim_views": 4000},
 }
 """Where each task's defaults differ from a `Recipe`'s own."""
 

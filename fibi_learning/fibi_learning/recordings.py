@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from fibi_core import images
+from fibi_core import images, rgbd
 from fibi_core.bags import Bag, bags_at
 from fibi_core.errors import FibiError
 from fibi_core.signals import Optics
@@ -78,29 +78,13 @@ def _read_bag(path: Path, manifest: Manifest) -> list[Sample]:
         ]
 
 
-def photos_in(folder: Path) -> list[Path]:
-    files = sorted((folder / "rgb").glob("[!.]*"))
-    return [path for path in files if path.suffix.lower() in images.SUFFIXES]
-
-
 def _read_rgbd(folder: Path, manifest: Manifest) -> list[Sample]:
-    try:
-        matrix = tuple(np.loadtxt(folder / "K.txt", encoding="utf-8-sig").reshape(9).tolist())
-    except (OSError, ValueError) as error:
-        raise FibiError(
-            f"{folder / 'K.txt'}: {error} Write the photos' camera matrix there, as 3 rows of 3 numbers."
-        ) from None
-    samples = []
-    for photo in photos_in(folder):
+    matrix, samples = rgbd.read_matrix(folder), []
+    for photo in rgbd.photos_in(folder):
         encoded = photo.read_bytes()
-        image = images.decode(encoded, str(photo))
-        path = folder / "depth" / f"{photo.stem}.png"
-        values = cv2.imread(str(path), cv2.IMREAD_UNCHANGED) if path.exists() else None
-        if values is None or values.ndim != 2:
-            raise FibiError(f"{path}: each photo needs a 16-bit depth PNG, in millimetres.")
+        image, (metres, metric) = images.decode(encoded, str(photo)), rgbd.read_depth(photo)
         optics = Optics(0.0, image.shape[1], image.shape[0], matrix)
-        metres = np.where(values > 0, values / 1000, np.nan)
-        depth = Depth.through(metres, optics, metric=values.dtype == np.uint16)
+        depth = Depth.through(metres, optics, metric)
         encoded = _stored(encoded, image, manifest, 3)  # Views from nearer are cut out of it.
         samples.append(from_clearance(encoded, depth.clearances(manifest), depth=depth))
     return samples

@@ -61,13 +61,13 @@ def views(
     hull: Hull,
     look: str = "standard",
     coat: int = 0,
-    hazards: bool = False,
+    hazardous: bool = False,
 ) -> list[Sample]:
     world, rng = home(seed, look).repainted(coat), np.random.default_rng((seed, coat))
     photographer, samples = Photographer(world, rng, fov_rad=manifest.fov_rad), []
     oracle = Oracle(world.solids, hull, manifest.headings_rad)
     for position, yaw in itertools.islice(
-        (_hazards if hazards else poses)(world, hull, rng), count
+        (hazards if hazardous else poses)(world, hull, rng), count
     ):
         jpeg, view, lens, attitude = photographer.shoot(position, yaw)
         collision = oracle.collides(position, yaw).astype(np.float32)
@@ -102,7 +102,7 @@ def has_mirror(seed: int) -> bool:
     return bool((home(seed).solids["kind"] == Kind.MIRROR).any())
 
 
-def _hazards(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, float]]:
+def hazards(world: World, hull: Hull, rng: Generator) -> Iterator[tuple[Vector, float]]:
     """Facing what causes most contacts: mirrors, the doorways that they mimic, and slender things.
 
     From nearer than 0.9 m, a mirror fills the view and cannot be told from a room.

@@ -9,10 +9,12 @@ from torch.nn import functional
 from fibi_core.signals import MAX_CLEARANCE_M
 from fibi_learning.depth import CELL_PX, FAR_M, cells
 from fibi_learning.network import CollisionNet, Network
+from fibi_learning.photometric import photometric_loss
 from fibi_perception import people, targets
 from fibi_perception.model import Manifest
 
 _CLEARANCE_WEIGHT, _DEPTH_WEIGHT = 4.0, 3.0
+_PHOTOMETRIC_WEIGHT = 1.5
 _POSE_WEIGHTS = 3.0, 0.3, 0.3, 0.7  # Log depth, the facing's cosine and sine, and the middle.
 
 
@@ -108,3 +110,22 @@ class TargetStudent(Student):
         both = area(torch.minimum(ours, true))
         misfit = -(both / (area(ours) + area(true) - both)).log()
         return focal + 3 * (misfit * weight).sum() / (weight.sum() + 1), 0.0
+
+
+class DepthStudent(Student):
+    def forward(
+        self, image: Tensor, sweep: Tensor, depth_m: Tensor, greys: Tensor, projections: Tensor
+    ) -> tuple[Tensor, Tensor | float]:
+        """The doubt learns the size of the error, and does not excuse it."""
+        log_depth, log_doubt = self.network(image, sweep).float().unbind(1)
+        known, unlabelled = ~depth_m.isnan(), projections.flatten(1).any(dim=1)
+        error = (log_depth - depth_m.nan_to_num(1.0).clamp(0.1, FAR_M).log()) * known
+        steps = sum(
+            (error.diff(1, a).abs() * (known.float().diff(1, a) == 0)).mean() for a in (1, 2)
+        )
+        loss = error.abs().mean() + 0.5 * steps
+        if unlabelled.any():
+            views = log_depth[unlabelled, None], greys[unlabelled], projections[unlabelled]
+            loss = loss + _PHOTOMETRIC_WEIGHT * unlabelled.float().mean() * photometric_loss(*views)
+        likelihood = error.detach().abs() * (-log_doubt).exp() + log_doubt
+        return loss, 0.05 * (likelihood * known).mean()

@@ -17,13 +17,14 @@ from fibi_core.charts import chart
 from fibi_core.errors import FibiError
 from fibi_learning.collision_set import CollisionSet
 from fibi_learning.dataset import Dataset
+from fibi_learning.depth_set import DepthSet
 from fibi_learning.export import export
 from fibi_learning.learner import Learner
 from fibi_learning.people_set import PeopleSet
 from fibi_learning.recipe import Recipe
 from fibi_learning.samples import Sample
 from fibi_learning.target_set import TargetSet
-from fibi_perception.model import COLLISION, MANIFEST_FILE, PEOPLE, TARGET
+from fibi_perception.model import COLLISION, DEPTH, MANIFEST_FILE, PEOPLE, TARGET
 
 CHECKPOINT_FILE, RECORD_FILE, CURVES_FILE = "checkpoint.pt", "training.json", "curves.svg"
 
@@ -31,6 +32,7 @@ _DATASETS: dict[str, type[Dataset[Any]]] = {
     COLLISION: CollisionSet,
     PEOPLE: PeopleSet,
     TARGET: TargetSet,
+    DEPTH: DepthSet,
 }
 _CHECKPOINT_EVERY_S = 60.0
 _LEAST_CURVE_POINTS = 6

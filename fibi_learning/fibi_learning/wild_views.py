@@ -39,7 +39,7 @@ class Props(NamedTuple):
 def wild_views(seed: int, count: int, manifest: Manifest, props: Props) -> list[Sample]:
     world, rng = wild(seed, bool(props.photos)), np.random.default_rng((seed, 2))
     renderer, samples = Renderer(world, props.photos), []
-    for index, (position, yaw) in zip(range(count), _poses(world, rng), strict=False):
+    for index, (position, yaw) in zip(range(count), poses(world, rng), strict=False):
         if index % _VIEWS_A_CAMERA == 0:
             camera = Camera(rng, 128, math.radians(rng.uniform(55.0, 120.0)))
         pitch = rng.normal(0.0, 0.1)
@@ -59,7 +59,7 @@ def wild_views(seed: int, count: int, manifest: Manifest, props: Props) -> list[
     return samples
 
 
-def _poses(world: World, rng: Generator) -> Iterator[tuple[Vector, float]]:
+def poses(world: World, rng: Generator) -> Iterator[tuple[Vector, float]]:
     """Half of them look at something from close by, which chance alone would seldom give."""
     x0, y0, x1, y1 = world.bounds
     things = world.solids[world.solids["kind"] == Kind.FURNITURE]

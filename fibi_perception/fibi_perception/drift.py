@@ -55,8 +55,8 @@ class DriftMeter:
     def __init__(self, settings: DriftSettings, body: Body, fov_rad: float) -> None:
         """`fov_rad` stands in until the camera gives a calibration."""
         self._settings, self._lever_m, self._fov_rad = settings, body.lever_m, fov_rad
-        self._odometry = Odometry(body.lever_m)
-        self.on_state = self._odometry.on_state
+        self.odometry = Odometry(body.lever_m)
+        self.on_state = self.odometry.on_state
         self._optics: Optics | None = None
         self._key: _Key | None = None
         self._people = Detections(-math.inf, ())
@@ -75,7 +75,7 @@ class DriftMeter:
         since_s = prediction.stamp - key.prediction.stamp if key else math.inf
         if not self._settings.enabled or 0 <= since_s < 0.9 * span_s:
             return None
-        pose, self._key, self.features = self._odometry.pose_at(prediction.stamp), None, 0
+        pose, self._key, self.features = self.odometry.pose_at(prediction.stamp), None, 0
         if pose is None:
             return None
         size = WIDTH_PX, min(max(round(WIDTH_PX * len(image) / image.shape[1]), 48), 2 * WIDTH_PX)

@@ -22,6 +22,10 @@ def scaled(optics: Optics, shape: tuple[int, ...]) -> tuple[Array, Array]:
     return matrix, np.array((*optics.distortion, 0.0, 0.0, 0.0, 0.0, 0.0)[:5])
 
 
+def rectified_optics(optics: Optics, shape: tuple[int, int], stamp: float) -> Optics:
+    return Optics(stamp, shape[1], shape[0], tuple(scaled(optics, shape)[0].ravel().tolist()))
+
+
 def tangents(optics: Optics, shares: ArrayLike) -> Array:
     """How far right and down, for each metre ahead, of places given as shares of the picture."""
     pixels = np.array(shares, float).reshape(-1, 1, 2) - 0.5

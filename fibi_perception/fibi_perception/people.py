@@ -144,6 +144,6 @@ def _colours(pixels: Array, weights: Array, up_m: Array) -> tuple[float, ...]:
         if np.count_nonzero(inside) < 2:
             colours += [math.nan] * 3
             continue
-        blue, green, red = np.log(np.median(pixels[inside], axis=0) + 8).tolist()
+        blue, green, red = np.log(pixels[inside] + 8.0).mean(axis=0).tolist()
         colours += [(blue + green + red) / 3, blue - green, red - green]
     return tuple(colours)

@@ -11,10 +11,11 @@ import numpy as np
 from fibi_core.body import Body
 from fibi_core.images import Image
 from fibi_core.settings import load, within
-from fibi_core.signals import MAX_CLEARANCE_M, Prediction
+from fibi_core.signals import MAX_CLEARANCE_M, Optics, Prediction
 from fibi_perception.drift import DriftSettings
 from fibi_perception.model import Manifest, find_model
-from fibi_perception.runtime import Model, chance, shrink
+from fibi_perception.odometry import Pose
+from fibi_perception.runtime import Array, Model, chance, shrink
 
 BLIND_CLEARANCE_M = 0.4
 """A black or blown-out frame reads as blocked, and this near."""
@@ -48,18 +49,23 @@ class Predictor:
         self.manifest = self._model.manifest
         self._headings_rad = self.manifest.headings_rad
 
-    def use_camera(self, fov_rad: float) -> None:
-        self._headings_rad = headings_through(self.manifest, fov_rad)
+    def use_camera(self, optics: Optics) -> None:
+        self._headings_rad = headings_through(
+            self.manifest, optics.fov_rad or self.manifest.fov_rad
+        )
 
-    def predict(self, stamp: float, image: Image) -> Prediction:
+    def predict(self, stamp: float, image: Image, pose: Pose | None = None) -> Prediction:
         small = shrink(image, self.manifest)
         logit, log_clearance = self._model(small).T.astype(float)
-        least_probability, most_m = _bounds(small)
-        probability = np.maximum(chance(logit), least_probability)
-        clearance_m = np.minimum(np.exp(log_clearance), most_m)
-        return Prediction(
-            stamp, self._headings_rad, tuple(probability.tolist()), tuple(clearance_m.tolist())
-        )
+        return bounded(stamp, self._headings_rad, chance(logit), np.exp(log_clearance), small)
+
+
+def bounded(
+    stamp: float, headings_rad: tuple[float, ...], chances: Array, clearance_m: Array, small: Image
+) -> Prediction:
+    least, most_m = _bounds(small)
+    columns = np.maximum(chances, least), np.minimum(clearance_m, most_m)
+    return Prediction(stamp, headings_rad, *(tuple(each.tolist()) for each in columns))
 
 
 def _bounds(image: Image) -> tuple[float, float]:

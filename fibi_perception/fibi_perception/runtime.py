@@ -1,9 +1,7 @@
-"""Runs a model folder: on ONNX Runtime, or on OpenCV where that has no build, as on ARMv6."""
+"""Feeds and runs a model folder."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +11,10 @@ from numpy.typing import NDArray
 
 from fibi_core.errors import FibiError
 from fibi_core.images import Image
+from fibi_core.networks import load_network
 from fibi_perception.model import MANIFEST_FILE, NETWORK_FILE, Manifest
 
 Array = NDArray[Any]
-
-Network = Callable[..., Array]
-"""Takes its inputs by name."""
 
 
 def shrink(image: Image, manifest: Manifest) -> Image:
@@ -40,13 +36,11 @@ class Model:
     def __init__(self, folder: Path, threads: int = 1, **other_channels: int) -> None:
         """`other_channels` describes each input beside the image, which is a map."""
         self.manifest = manifest = Manifest.read(folder)
-        path = folder / NETWORK_FILE
         blanks = {
             name: np.zeros((*manifest.cells, count)) for name, count in other_channels.items()
         }
         try:
-            with_runtime = find_spec("onnxruntime")
-            self._infer = on_onnx_runtime(path, threads) if with_runtime else on_opencv(path)
+            self._infer = load_network(folder / NETWORK_FILE, threads)
             output = self(np.zeros((manifest.height, manifest.width, 3)), **blanks)
             if output.shape != manifest.output_shape[1:]:
                 raise ValueError(f"it gives {output.shape}")
@@ -68,24 +62,3 @@ def damaged(folder: Path, error: Exception) -> FibiError:
 
 def chance(logit: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logit / 2)
-
-
-def on_onnx_runtime(path: Path, threads: int) -> Network:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    return lambda **inputs: session.run(None, inputs)[0]
-
-
-def on_opencv(path: Path) -> Network:
-    network = cv2.dnn.readNetFromONNX(str(path))
-
-    def infer(**inputs: Array) -> Array:
-        for name, each in inputs.items():
-            network.setInput(each, name)
-        return network.forward()
-
-    return infer

@@ -65,7 +65,9 @@ def find(contrast: Image) -> Features:
 def _repeats(contrast: Image, row: Array, column: Array) -> Array:
     """Fine stripes match just as well one stripe on, which would show an obstacle in empty air."""
     offsets = np.arange(-_BORDER_PX, _BORDER_PX + 1)
-    lines = cv2.blur(contrast, (1, 5))[row[:, None], np.minimum(column[:, None] + offsets, WIDTH_PX - 1)]
+    lines = cv2.blur(contrast, (1, 5))[
+        row[:, None], np.minimum(column[:, None] + offsets, WIDTH_PX - 1)
+    ]
     windows = np.lib.stride_tricks.sliding_window_view(lines.astype(np.int16), _BORDER_PX + 1, 1)
     first, last = (abs(windows - windows[:, [end]]).sum(axis=2) for end in (0, -1))
     unlike = first + last[:, ::-1]  # By the shift.

@@ -12,8 +12,6 @@ from fibi_core.signals import Thrust, Vector
 from fibi_sim.proximity import Hull, nearest
 from fibi_sim.world import Array
 
-MAX_STEP_S = 0.01
-
 _ENVELOPE_NPM, _GONDOLA_NPM = 120.0, 480.0  # Stiffness, a kilogram of blimp.
 _CONTACT_DAMPING_S = 0.04
 _FRICTION = 0.25

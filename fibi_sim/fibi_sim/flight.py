@@ -15,6 +15,8 @@ from fibi_core.images import Image, decode
 from fibi_core.settings import Overrides, load
 from fibi_core.signals import Command, Detections, Frame, Mode, Prediction, Thrust
 from fibi_perception.drift import DriftMeter
+from fibi_perception.eyes import DepthPredictor, make_predictor
+from fibi_perception.odometry import Pose
 from fibi_perception.people import PeopleFinder, PeopleSettings
 from fibi_perception.predictor import Predictor, PredictorSettings
 from fibi_perception.targets import TargetFinder, TargetSettings
@@ -32,53 +34,56 @@ SCHEMAS: dict[str, type[Any]] = {
     "controller": ControllerSettings,
 }
 
-Eyes = Callable[[float, Image], Prediction]
-
-
-def model_eyes(overrides: Overrides) -> Eyes:
-    settings = load(PredictorSettings, "predictor", overrides.get("predictor"))
-    return Predictor(settings.model, settings.threads).predict
+Eyes = Callable[[float, Image, Pose | None], Prediction]
 
 
 class Flight:
-    def __init__(
-        self, overrides: Overrides, eyes: Eyes | None = None, world: World | None = None
-    ) -> None:
-        """The start mode picks the pilot. With no `eyes`, frames go unread and it stays silent."""
+    """The start mode picks the pilot. Until it has `eyes`, frames go unread and the pilot is silent."""
 
-        def settings(node: str) -> Any:
-            return load(SCHEMAS[node], node, overrides.get(node))
-
-        self.simulator = Simulator(settings("simulator"), world)
-        self.estimator = Estimator(settings("estimator"))
-        self.supervisor = Supervisor(settings("supervisor"))
-        roster, mode = Roster(settings("pilot")), self.supervisor.mode
-        roster.on_mode(mode)
+    def __init__(self, overrides: Overrides, world: World | None = None) -> None:
+        self._settings = settings = {
+            node: load(schema, node, overrides.get(node)) for node, schema in SCHEMAS.items()
+        }
+        self.simulator = Simulator(settings["simulator"], world)
+        self.estimator = Estimator(settings["estimator"])
+        self.supervisor = Supervisor(settings["supervisor"])
+        roster = Roster(settings["pilot"])
+        roster.on_mode(self.supervisor.mode)
         self.pilot: Pilot = roster.pilot
-        self.controller = Controller(settings("controller"))
-        sight, lens = settings("predictor"), self.simulator.camera.lens
+        self.controller = Controller(settings["controller"])
+        sight, lens = settings["predictor"], self.simulator.camera.lens
         self.drift = DriftMeter(sight.drift, sight.body, lens.fov_rad)
         self.drift.on_optics(lens.optics(0.0))
-        self.eyes = eyes
+        self.eyes: Eyes | None = None
+        self.predictor: Predictor | DepthPredictor | None = None
         self.finder: PeopleFinder | TargetFinder | None = None
-        if mode is Mode.FOLLOW:
-            self.finder = PeopleFinder(settings("people").people_model)
-        elif mode is Mode.APPROACH:
-            self.finder = TargetFinder(*dataclasses.astuple(settings("targets")))
-        if self.finder:
-            self.finder.optics = lens.optics(0.0)
-        self.found: Detections | None = None
         self.thrust = Thrust()
         self.frame: Frame | None = None
         """What the camera delivered in the last step."""
+        self.prediction: Prediction | None = None
+        self.found: Detections | None = None
+
+    def seeing(self) -> Flight:
+        """Load the models that its settings name."""
+        optics, settings = self.simulator.camera.lens.optics(0.0), self._settings
+        self.predictor = make_predictor(settings["predictor"])
+        self.predictor.use_camera(optics)
+        self.eyes = self.predictor.predict
+        if self.supervisor.mode is Mode.FOLLOW:
+            self.finder = PeopleFinder(settings["people"].people_model)
+        elif self.supervisor.mode is Mode.APPROACH:
+            self.finder = TargetFinder(*dataclasses.astuple(settings["targets"]))
+        if self.finder:
+            self.finder.optics = optics
+        return self
 
     @property
     def time_s(self) -> float:
         return self.simulator.time_s
 
     def step(self) -> None:
-        imu, down, front, frame = self.simulator.step(self.thrust)
-        now, watch, self.frame = self.time_s, self.supervisor.watch, frame
+        imu, down, front, self.frame = self.simulator.step(self.thrust)
+        now, watch = self.time_s, self.supervisor.watch
         state, bump = self.estimator.on_imu(imu)
         if down:
             self.estimator.on_down(down)
@@ -86,8 +91,6 @@ class Flight:
         if front:
             self.pilot.on_front(front)
             watch.on_front(front, now)
-        if frame:
-            watch.on_frame(frame, now)
         if bump:
             self.pilot.on_bump(bump)
         if state:
@@ -95,25 +98,31 @@ class Flight:
             self.drift.on_state(state)
             watch.on_state(state, now)
             self.controller.on_state(state, now)
-        command = self._look(frame, self.eyes) if frame and self.eyes else None
-        if command:
+        if command := self.see(self.frame):
             self.supervisor.on_pilot(command, now)
         if state or command:
             self.thrust = self.controller.step(self.supervisor.step(now), now)
             self.estimator.on_thrust(self.thrust)
 
-    def _look(self, frame: Frame, eyes: Eyes) -> Command | None:
-        image = decode(frame.jpeg, "the simulator")
-        if self.finder:
+    def see(self, frame: Frame | None) -> Command | None:
+        if frame:
+            self.supervisor.watch.on_frame(frame, self.time_s)
+        if not (frame and self.eyes):
+            return None
+        image, pilot = decode(frame.jpeg, "the simulator"), self.pilot
+        if isinstance(self.finder, PeopleFinder):
             self.found = self.finder.find(frame.stamp, image)
-            if isinstance(self.finder, PeopleFinder):
-                self.pilot.on_people(self.found)
-                self.drift.on_people(self.found)
-            else:
-                self.pilot.on_targets(self.found)
-        prediction = eyes(frame.stamp, image)
-        command = self.pilot.on_prediction(prediction)
-        if sighting := self.drift.on_frame(image, prediction):
+            pilot.on_people(self.found)
+            self.drift.on_people(self.found)
+        elif self.finder:
+            self.found = self.finder.find(frame.stamp, image)
+            pilot.on_targets(self.found)
+        self.prediction = self.eyes(frame.stamp, image, self.drift.odometry.pose_at(frame.stamp))
+        pilot.on_picture(frame)
+        if isinstance(self.predictor, DepthPredictor) and self.predictor.depth:
+            pilot.on_picture(self.predictor.depth)
+        command = pilot.on_prediction(self.prediction)
+        if sighting := self.drift.on_frame(image, self.prediction):
             self.estimator.level.correct(sighting.velocity)
-            self.pilot.on_landmarks(sighting.landmarks)
+            pilot.on_landmarks(sighting.landmarks)
         return command

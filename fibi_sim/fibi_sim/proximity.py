@@ -87,17 +87,21 @@ def cone(count: int) -> Array:
 class Oracle:
     """The true answers that the collision predictor is trained to give."""
 
-    def __init__(self, solids: Array, hull: Hull, headings_rad: Sequence[float]) -> None:
+    def __init__(
+        self, solids: Array, hull: Hull, headings_rad: Sequence[float], rays: int = BUNDLE
+    ) -> None:
         self._solids, self._hull = solids, hull
         self._headings = np.array(headings_rad)
-        x, y, z = cone(BUNDLE)
+        x, y, z = cone(rays)
         cos, sin = np.cos(self._headings)[:, None], np.sin(self._headings)[:, None]
-        rays = cos * x - sin * y, sin * x + cos * y, np.tile(z, (len(cos), 1))
-        self._rays = np.array(rays, np.float32).reshape(3, -1)
+        turned = cos * x - sin * y, sin * x + cos * y, np.tile(z, (len(cos), 1))
+        self._rays = np.array(turned, np.float32).reshape(3, -1)
 
     def clearance_m(self, position: Vector, attitude: Matrix) -> Array:
         distance, _ = cast_rays(self._solids, position, np.array(attitude, np.float32) @ self._rays)
-        return np.asarray(np.minimum(distance.reshape(-1, BUNDLE).min(axis=1), MAX_CLEARANCE_M))
+        return np.asarray(
+            np.minimum(distance.reshape(len(self._headings), -1).min(axis=1), MAX_CLEARANCE_M)
+        )
 
     def collides(self, position: Vector, yaw: float) -> Array:
         bearing = (yaw + self._headings)[:, None]

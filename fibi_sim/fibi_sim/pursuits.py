@@ -15,7 +15,7 @@ from fibi_core.geometry import wrap
 from fibi_core.settings import Overrides, merged
 from fibi_perception.people import PeopleFinder
 from fibi_sim.contacts import cause
-from fibi_sim.flight import Flight, model_eyes
+from fibi_sim.flight import Flight
 from fibi_sim.parallel import on_all_cores
 from fibi_sim.tasks import Progress, steps
 from fibi_sim.world import Array
@@ -30,7 +30,7 @@ def _flight(seed: int, overrides: Overrides, mode: str, **simulator: Any) -> Fli
     changed = merged(
         overrides, simulator={"seed": seed, **simulator}, supervisor={"start_mode": mode}
     )
-    return Flight(changed, model_eyes(overrides))
+    return Flight(changed).seeing()
 
 
 def follow(

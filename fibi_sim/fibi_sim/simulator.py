@@ -16,7 +16,7 @@ from fibi_core.geometry import GRAVITY, rotation, to_body, wrap
 from fibi_core.settings import one_of, within
 from fibi_core.signals import MAX_SEED, Frame, ImuSample, RangeSample, State, Thrust, Vector
 from fibi_sim import sensors
-from fibi_sim.blimp import MAX_STEP_S, Blimp, Draught, flawed
+from fibi_sim.blimp import Blimp, Draught, flawed
 from fibi_sim.camera import Camera
 from fibi_sim.carrier import Carrier
 from fibi_sim.crowd import Crowd
@@ -38,6 +38,7 @@ class SimulatorSettings:
     people: int = within(0, 8)
     markers: int = within(0, 2)
     duration_s: float = within(0.0, 1e7)
+    physics_hz: float = within(40.0, 1000.0)
     imu_hz: float = within(10.0, 200.0)
     sonar_hz: float = within(1.0, 16.0)
     camera_hz: float = within(0.0, 30.0)
@@ -149,7 +150,7 @@ class Simulator:
         blimp, running = self.blimp, any(thrust[:3])
         self._held = self._held and not running
         before, angles = blimp.gondola[1], blimp.angles
-        substeps = math.ceil(self.step_s / MAX_STEP_S - 1e-6)
+        substeps = math.ceil(self.step_s * self.settings.physics_hz - 1e-6)
         rates: Vector = (0.0, 0.0, 0.0)
         if self.crowd:
             blimp.beware(self.crowd.step(complex(*blimp.position[:2]), self.step_s))
@@ -170,13 +171,15 @@ class Simulator:
         halfway = rotation(*_mixed(angles, 0.5, blimp.angles, 0.5))
         return ImuSample(self.time_s, *self.imu.read(rates, accel, halfway, self.step_s))
 
+    def photograph(self) -> bytes:
+        blimp = self.blimp
+        view = self.renderer.render(self.camera.lens, blimp.gondola[0], blimp.attitude)
+        return self.camera.capture(view.radiance, blimp.rates[2], blimp.rates[1])
+
     def film(self) -> Frame | None:
         """Take a frame if one is due, and hand over one that has waited out the camera's delay."""
-        blimp = self.blimp
         if self._camera_beat.due(self.time_s):
-            view = self.renderer.render(self.camera.lens, blimp.gondola[0], blimp.attitude)
-            jpeg = self.camera.capture(view.radiance, blimp.rates[2], blimp.rates[1])
-            self._frames.append(Frame(self.time_s, jpeg))
+            self._frames.append(Frame(self.time_s, self.photograph()))
             self.filmed_at = self.time_s
         ready_s = self.time_s - self.settings.camera_delay_s + 1e-6
         return self._frames.popleft() if self._frames and self._frames[0].stamp <= ready_s else None

@@ -13,7 +13,7 @@ from fibi_control.pilots.baselines import BaselinePilot
 from fibi_core.settings import Overrides, merged
 from fibi_core.signals import Bump, Command
 from fibi_sim.contacts import cause
-from fibi_sim.flight import Flight, model_eyes
+from fibi_sim.flight import Flight
 from fibi_sim.homes import hall
 from fibi_sim.parallel import on_all_cores
 
@@ -57,7 +57,7 @@ def explore(
 
 def exploring(seed: int, overrides: Overrides) -> Flight:
     changed = merged(overrides, simulator={"seed": seed}, supervisor={"start_mode": "explore"})
-    return Flight(changed, model_eyes(overrides))
+    return Flight(changed).seeing()
 
 
 def steps(flight: Flight, minutes: float) -> Iterator[Bump | None]:

@@ -18,6 +18,7 @@ _COLLISION_ONLY = ("network", "heads", "split", "teacher", "keep_float")
 _FIGURES = {
     "error_m": "clearance error {error:.0%} ({error_m:.2f} m)",
     "auc": "AUC {auc:.3f}",
+    "answered": "depth error {error:.1%}, with {answered:.0%} of pixels answered",
     "iou": "IoU {iou:.3f}",
     "ap50": "average precision {ap50:.3f}",
     "box_iou": "boxes overlap by {box_iou:.2f}",
@@ -34,7 +35,7 @@ def register(commands: arguments.Commands) -> None:
         help="labelled sets, bags, RGB-D folders, people with masks, `sim`, `hazards` or `wild`; "
         "for a target, folders of Pascal VOC annotations",
     )
-    arguments.add_task(parser, "collision", "people", "target")
+    arguments.add_task(parser, "collision", "people", "target", "depth")
     add(
         "--out",
         type=arguments.path,
@@ -62,7 +63,7 @@ def register(commands: arguments.Commands) -> None:
         "--sim-views",
         type=number(1, 2_000_000, int),
         metavar="N",
-        help="of `sim`; 20000, if unset",
+        help="of `sim`; if unset, 20000, or 4000 for depth",
     )
     add(
         "--real-share",

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from fibi_control.pilots import Roster
 from fibi_control.pilots.base import PilotSettings
+from fibi_control.pilots.learned import LearnedPilot
+from fibi_control.pilots.senses import DEPTH, PIXELS
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.signals import Prediction
+
+_PICTURES: dict[str, topics.Topic[Any]] = {PIXELS: topics.CAMERA, DEPTH: topics.DEPTH}
 
 
 class PilotNode(FibiNode[PilotSettings]):
@@ -24,6 +30,8 @@ class PilotNode(FibiNode[PilotSettings]):
         self.subscribe(topics.PEOPLE, lambda people: roster.pilot.on_people(people))
         self.subscribe(topics.TARGETS, lambda targets: roster.pilot.on_targets(targets))
         self.subscribe(topics.PICK, lambda pick: roster.pilot.on_pick(pick))
+        if isinstance(roster.pilot, LearnedPilot) and roster.pilot.observes in _PICTURES:
+            self.subscribe(_PICTURES[roster.pilot.observes], roster.pilot.on_picture)
         self.subscribe(topics.COLLISION, self._on_prediction)
 
     def _on_prediction(self, prediction: Prediction) -> None:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
+from fibi_control.pilots import learned
 from fibi_control.pilots.approach import ApproachPilot
 from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.pilots.baselines import FlotPilot, StraightPilot
 from fibi_control.pilots.follow import FollowPilot
 from fibi_control.pilots.planner import PlannerPilot
+from fibi_core.errors import FibiError
 from fibi_core.signals import Command, Mode, Prediction
 
 _EXPLORERS: dict[str, type[Pilot]] = {
@@ -18,7 +22,17 @@ _PURSUERS: dict[Mode, type[Pilot]] = {Mode.FOLLOW: FollowPilot, Mode.APPROACH: A
 
 
 def make_pilot(settings: PilotSettings) -> Pilot:
-    return _EXPLORERS[settings.pilot](settings)
+    if settings.pilot in _EXPLORERS:
+        return _EXPLORERS[settings.pilot](settings)
+    folder = (
+        learned.SHIPPED_DIR if settings.pilot == "learned" else Path(settings.pilot).expanduser()
+    )
+    if not (folder / learned.MANIFEST_FILE).is_file():
+        raise FibiError(
+            f"{settings.pilot}: no such pilot. Give {', '.join(_EXPLORERS)}, learned, "
+            "or a folder that `fibi rl` wrote."
+        )
+    return learned.LearnedPilot(settings, folder)
 
 
 class Roster:

@@ -12,7 +12,11 @@ from fibi_control.pilots.pursuit import PursuitPilot
 from fibi_control.pilots.tracks import Track, Tracker
 from fibi_core.signals import Activity, Detections, State
 
-_DRIFT_MPS, _AGILITY, _TRACK_LASTS_S = 0.03, 0.012, 10.0  # Odometry drifts, so still things seem to.
+_DRIFT_MPS, _AGILITY, _TRACK_LASTS_S = (
+    0.03,
+    0.012,
+    10.0,
+)  # Odometry drifts, so still things seem to.
 _MOST_SPACING_M = 2.0
 _THERE_M, _THERE_RAD = 0.15, 0.17
 _FINE_AIM = 5.0
@@ -48,7 +52,9 @@ class ApproachPilot(PursuitPilot):
             if not 0 <= now.stamp - self._glimpsed_at < _GLANCE_S:
                 return None
             self.activity = Activity("Turning for a better look.")
-            return Goal(Mover(here + cmath.rect(_LOOK_M, self._glimpse_rad)), _LOOK_M, 0.0, _FINE_AIM)
+            return Goal(
+                Mover(here + cmath.rect(_LOOK_M, self._glimpse_rad)), _LOOK_M, 0.0, _FINE_AIM
+            )
         middle = Mover(
             sum(track.position for track in locked) / len(locked),
             sum(track.velocity for track in locked) / len(locked),

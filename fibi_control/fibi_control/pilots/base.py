@@ -7,20 +7,20 @@ from collections import deque
 from dataclasses import dataclass
 
 from fibi_core.body import Body
-from fibi_core.settings import one_of, within
+from fibi_core.settings import within
 from fibi_core.signals import (
     Activity,
     Bump,
     Command,
+    DepthImage,
     Detections,
+    Frame,
     Landmarks,
     Pick,
     Prediction,
     RangeSample,
     State,
 )
-
-PILOTS = ("planner", "flot", "straight")
 
 _STATES_KEPT = 64
 _MAX_SKEW_S = 1.0
@@ -56,7 +56,7 @@ class PilotSettings:
     planner: PlannerSettings
     follow: FollowSettings
     approach: ApproachSettings
-    pilot: str = one_of(*PILOTS)
+    pilot: str
     cruise_mps: float = within(0.02, 1.0, live=True)
     turn_radps: float = within(0.05, 2.0)
 
@@ -95,6 +95,9 @@ class Pilot(ABC):
     def on_targets(self, targets: Detections) -> None:  # noqa: B027
         """Only for a pilot that approaches."""
 
+    def on_picture(self, seen: Frame | DepthImage) -> None:  # noqa: B027
+        """Only for a learned pilot."""
+
     def state_at(self, stamp: float) -> State | None:
         nearest = min(self._states, key=lambda s: abs(s.stamp - stamp), default=None)
         return nearest if nearest and abs(nearest.stamp - stamp) <= _MAX_SKEW_S else None
@@ -104,10 +107,9 @@ class Pilot(ABC):
         then = self.state_at(prediction.stamp)
         if then is None or not prediction.sound:
             return None
-        return self.decide(prediction, then, self._states[-1])._replace(
-            cause_stamp=prediction.stamp
-        )
+        command = self.decide(prediction, then, self._states[-1])
+        return command and command._replace(cause_stamp=prediction.stamp)
 
     @abstractmethod
-    def decide(self, prediction: Prediction, then: State, now: State) -> Command:
+    def decide(self, prediction: Prediction, then: State, now: State) -> Command | None:
         """`then` is the state when the frame was taken, and `now` the latest."""

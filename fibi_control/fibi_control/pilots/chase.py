@@ -28,18 +28,20 @@ _AIM, _URGE, _LATER_AIM, _LATER_SHARE = np.array(
     list(itertools.product(_AIMS_RAD, _URGES_MPS, (-0.35, 0.0, 0.35), (0.0, 1.0)))
 ).T
 _STEERING_GAIN, _CLOSING_GAIN, _REVERSE_MPS = 1.5, 0.5, 0.25
+_TURN_TIMES = 1.3  # Of the turn rate for exploring.
 _TIMES_S = _STEP_S * np.arange(1, _STEPS + 1)
 _SOON = np.exp(-_TIMES_S / 5.0)
 _SIGHT_SHARES = np.linspace(0.15, 1.0, 7)[:, None, None]
 
 _DISTANCE = 4.0
 _OUT_OF_VIEW, _IN_VIEW_RAD = 14.0, 0.33
-_SLIDE = 25.0
-_MARGIN_M, _CAUTION, _LEAST_ROOM_M, _CRASH = 0.45, 6.0, 0.1, 60.0
+_SLIDE = 60.0
+_MARGIN_M, _CAUTION, _LEAST_ROOM_M, _CRASH = 0.45, 12.0, 0.1, 60.0
 _SIGHT, _SIGHT_M, _GOAL_ROOM_M = 2.0, 0.5, 0.85
 _DETOUR, _AROUND = 4.0, 4.0
-_BLIND = 1.5
-_INTRUSION, _COURTESY_M = 25.0, 1.2
+_BLIND, _AHEAD_SHARE, _UNSEEN = 4.0, 0.3, 0.3
+_INTRUSION, _COURTESY_M = 8.0, 1.2
+_TRAIL = 4.0
 _SWERVE = 0.08
 
 
@@ -58,36 +60,41 @@ class Goal(NamedTuple):
     """The most that it may fly at."""
     aim: float = 0.5
     """How much it matters that the goal is dead ahead, and not just in view."""
+    trail: Sequence[complex] = ()
 
 
 def chase(
     goal: Goal, people: Sequence[Mover], memory: Memory, now: State, settings: PilotSettings
 ) -> Command:
     paths, velocities, off_nose, (speeds_mps, turns_radps) = _fly(goal, now, settings)
+    ahead_mps, slides_mps = velocities.real, velocities.imag
     here, radius_m = complex(*now.position[:2]), settings.body.diameter_m / 2
     to_goal = goal.mover.ahead()[:, None] - paths
     range_m = abs(to_goal) + 1e-6
-    error_m, relative = (
-        range_m - goal.hold_m,
-        (velocities - goal.mover.velocity) * range_m / (to_goal + 1e-9),
+    costs = _DISTANCE * np.hypot(range_m - goal.hold_m, 0.1) + _SLIDE * slides_mps**2
+    costs += (
+        goal.aim * off_nose**2 + _OUT_OF_VIEW * np.maximum(abs(off_nose) - _IN_VIEW_RAD, 0) ** 2
     )
-    costs = _DISTANCE * np.hypot(error_m, 0.1) + _SLIDE * relative.imag**2
-    costs += goal.aim * off_nose**2 + _OUT_OF_VIEW * np.maximum(abs(off_nose) - _IN_VIEW_RAD, 0) ** 2
 
     clear_m, cells = memory.room_m(), memory.cells(paths)
     room_m = clear_m.take(cells) - radius_m
     least_m = min(float(clear_m.take(memory.cells(np.array(here)))) - radius_m, _LEAST_ROOM_M)
     costs += _CAUTION * np.maximum(1 - room_m / _MARGIN_M, 0) ** 2
     costs += _CRASH * np.maximum.accumulate(np.maximum(least_m - room_m, 0))
-    costs += _BLIND * (1 - cv2.blur(memory.seen, (5, 5)).take(cells)) * abs(paths - here)
+    unseen = 1 - cv2.blur(memory.seen, (5, 5))
+    # What lies ahead will be seen before it is reached.
+    costs += _BLIND * unseen.take(cells) * abs(paths - here) * np.where(ahead_mps > 0, _AHEAD_SHARE, 1)
     # A clear line to the goal keeps it in sight, and lines the blimp up with a doorway.
     short_of_goal = to_goal[3::5] * np.maximum(1 - _GOAL_ROOM_M / range_m[3::5], 0)
     line = memory.cells(paths[3::5] + _SIGHT_SHARES * short_of_goal)
     costs[3::5] += 5 * _SIGHT * np.maximum(1 - clear_m.take(line).min(axis=0) / _SIGHT_M, 0) ** 2
     crowding = np.maximum(1 - (clear_m - radius_m) / _MARGIN_M, 0) ** 2
-    crowding[memory.distances_m(goal.mover.position) < _GOAL_ROOM_M] = 0
-    detours = detours_m(int(memory.cells(np.array(goal.mover.position))), _AROUND * crowding)
+    crowding[memory.distances_m(goal.mover.position) < min(_GOAL_ROOM_M, goal.hold_m)] = 0
+    detours = detours_m(int(memory.cells(np.array(goal.mover.position))), _AROUND * crowding + _UNSEEN * unseen)
     costs += _DETOUR * detours.take(cells)
+    if goal.trail:  # Where someone has walked, the way is open, whatever the map lacks.
+        aside_m = abs(paths[3::5, :, None] - np.array(goal.trail)).min(axis=2)
+        costs[3::5] += 5 * _TRAIL * np.minimum(aside_m, 1.0)
     for person in people:
         costs += _INTRUSION * np.maximum(_COURTESY_M - abs(person.ahead()[:, None] - paths), 0) ** 2
 
@@ -99,8 +106,8 @@ def chase(
 def _fly(
     goal: Goal, now: State, settings: PilotSettings
 ) -> tuple[Grid, Grid, Grid, tuple[Grid, Grid]]:
-    """Positions, velocities and the goal's bearings, as times by ways; and each way's first command."""
-    body, most_radps = settings.body, settings.turn_radps
+    """Positions, velocities in the body and the goal's bearings, as times by ways; and each way's first command."""
+    body, most_radps = settings.body, _TURN_TIMES * settings.turn_radps
     facing, rate = np.full(len(_AIM), np.exp(1j * now.yaw)), np.full(len(_AIM), now.rates[2])
     position, velocity = complex(*now.position[:2]), now.level_velocity(body.lever_m) * facing
     coasting = 1 - _STEP_S * body.drag_level_nspm / body.level_mass_kg
@@ -125,6 +132,6 @@ def _fly(
         position, facing = position + (before + velocity) * (_STEP_S / 2), facing * half_turn
         to_goal = there - position
         off_nose = np.angle(to_goal / facing)
-        steps.append((position, velocity, off_nose))
+        steps.append((position, own, off_nose))
     paths, velocities, bearings = map(np.array, zip(*steps, strict=True))
     return paths, velocities, bearings, commands[0]

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import cmath
 import math
+from collections import deque
+
+import numpy as np
 
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.chase import Goal, Mover
@@ -13,11 +16,13 @@ from fibi_control.pilots.tracks import Track, Tracker, blended, unlikeness
 from fibi_core.signals import Activity, Command, Detections, Pick, Prediction, State
 
 _WALK_MPS, _AGILITY, _TRACK_LASTS_S = 0.25, 0.12, 4.0
-_ALIKE, _STRANGER_ALIKE, _FAR_BETTER = 1.5, 0.6, 1.0
+_ALIKE, _ALIKE_NEARBY, _FAR_BETTER, _BENEFIT = 0.95, 1.6, 0.8, 0.1
+_STRANGERS_KEPT = 12
 _LEARNING_SHARE = 0.03
-_HIDDEN_S, _TRAIL_S, _TRAIL_M = 2.5, 12.0, 0.5
+_BLINK_S, _ONWARD_S, _TRAIL_S = 0.7, (1.5, 3.0, 4.5), 20.0
+_FOOTSTEP_M, _FOOTSTEPS, _LEAD_M, _THERE_M, _TRAILING_MPS = 0.25, 14, 1.2, 0.7, 0.35
 _TAP_SLACK = 0.05
-_GUARD_M, _GUARD_S = 0.15, 1.6
+_GUARD_M, _GUARD_S = 0.15, 1.3
 
 
 class FollowPilot(PursuitPilot):
@@ -27,14 +32,16 @@ class FollowPilot(PursuitPilot):
         super().__init__(settings, Tracker(_WALK_MPS, _AGILITY, _TRACK_LASTS_S))
         self.leader: Track | None = None
         self._clothes: Grid | None = None
-        self._strangers: list[Track] = []
+        self._strangers: dict[Track, Grid] = {}
+        """The clothes of those who have been seen beside the leader."""
+        self._last_seen, self._trailed = Mover(0j), False
+        self._trail: deque[complex] = deque(maxlen=_FOOTSTEPS)
 
     def on_people(self, people: Detections) -> None:
         if not (state := self.state_at(people.stamp)):
             return
         self.tracker.update(people.stamp, people.found, state)
         seen, leader, clothes = self.tracker.in_view, self.leader, self._clothes
-        self._strangers = [track for track in self._strangers if track in self.tracker.tracks]
         if not seen:
             return
         if leader is None or clothes is None:
@@ -43,11 +50,18 @@ class FollowPilot(PursuitPilot):
         unlike = {track: unlikeness(track.colours, clothes) for track in seen}
         best = min(seen, key=unlike.__getitem__)
         if leader in seen and unlike[leader] < unlike[best] + _FAR_BETTER:
-            if unlike[leader] < _ALIKE and not leader.detection.cut:
+            if unlike[leader] < _ALIKE_NEARBY and not leader.detection.cut:
                 self._clothes = blended(clothes, leader.colours, _LEARNING_SHARE)
-            self._strangers = list({*self._strangers, *seen} - {leader})
-        elif unlike[best] < (_STRANGER_ALIKE if best in self._strangers else _ALIKE):
+                self._strangers |= {track: track.colours for track in seen if track is not leader}
+                self._strangers = dict(list(self._strangers.items())[-_STRANGERS_KEPT:])
+            return
+        # Clothes need be less alike on someone who is just where the leader could have got to.
+        unseen_s = people.stamp - leader.seen_at
+        nearby = unseen_s < _TRAIL_S and abs(best.position - self._last_seen.position) < 0.7 + _WALK_MPS * unseen_s
+        rival = min((unlikeness(best.colours, each) for each in self._strangers.values()), default=math.inf)
+        if unlike[best] < min(_ALIKE_NEARBY if nearby else _ALIKE, rival + _BENEFIT):
             self.leader = best
+            self._strangers.pop(best, None)
 
     def on_pick(self, pick: Pick) -> None:
         def off(track: Track) -> float:
@@ -60,11 +74,18 @@ class FollowPilot(PursuitPilot):
             self._choose(nearest)
 
     def _choose(self, track: Track) -> None:
-        self.leader, self._clothes, self._strangers = track, track.colours, []
+        self.leader, self._clothes, self._strangers = track, track.colours, {}
+        self._trail.clear()
         self.quarry = "the person it was following"
 
     def people(self, now: State) -> list[Mover]:
-        return [self._mover(track, now) for track in self.tracker.tracks if track.confirmed]
+        return [self._mover(track, now) for track in self._present if track.confirmed]
+
+    @property
+    def _present(self) -> list[Track]:
+        """A leader who has gone round a corner is not where the track has coasted to."""
+        gone = self.leader and self.tracker.stamp - self.leader.seen_at > _BLINK_S
+        return [track for track in self.tracker.tracks if not (gone and track is self.leader)]
 
     def _mover(self, track: Track, now: State) -> Mover:
         late_s = min(abs(now.stamp - self.tracker.stamp), 1.0)
@@ -78,22 +99,32 @@ class FollowPilot(PursuitPilot):
             mover.position - complex(*now.position[:2]),
             now.stamp - self.leader.seen_at,
         )
-        if 0 <= unseen_s < _HIDDEN_S:
-            sweep = cmath.phase((offset + mover.velocity) * cmath.rect(1, -now.yaw))
-            self.search_side = math.copysign(1.0, sweep)
-            box = self.leader.detection.box if self.leader in self.tracker.in_view else ()
-            self.activity = Activity(f"Following, {abs(offset):.1f} m away.", box)
-            return Goal(mover, follow.distance_m, follow.speed_mps)
-        if 0 <= unseen_s < _TRAIL_S and abs(offset) > 2 * _TRAIL_M:
-            self.activity = Activity("Going to where the person was last seen.")
-            return Goal(Mover(mover.position), _TRAIL_M, self.settings.cruise_mps)
-        return None
+        here, trail = complex(*now.position[:2]), self._trail
+        if self.leader in self.tracker.in_view:
+            self._last_seen, self._trailed = mover, False
+            if not trail or abs(mover.position - trail[-1]) > _FOOTSTEP_M:
+                trail.append(mover.position)
+            self.activity = Activity(f"Following, {abs(offset):.1f} m away.", self.leader.detection.box)
+        if 0 <= unseen_s < _BLINK_S:
+            return Goal(mover, follow.distance_m, follow.speed_mps, trail=tuple(trail))
+        # They may have turned a corner, and the only way known to be open is the one that they took.
+        place, velocity = self._last_seen
+        way = np.array([*trail, *(place + velocity * np.array(_ONWARD_S))])
+        if not self._trailed:
+            self.search_side = math.copysign(1.0, ((way[-1] + 3 * velocity - here) * cmath.rect(1, -now.yaw)).imag)
+        self._trailed |= abs(way[-1] - here) < _THERE_M or not 0 <= unseen_s < _TRAIL_S
+        if self._trailed:
+            return None
+        self.activity = Activity("Going to where the person was last seen.")
+        away_m = abs(way - here)
+        within = np.flatnonzero(away_m < max(_LEAD_M, away_m.min() + 0.2))
+        return Goal(Mover(complex(way[within[-1]])), 0.0, _TRAILING_MPS, trail=way.tolist())
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
         """Whatever else it wants, it never flies at anyone faster than it can stop short of them."""
         command, here = super().decide(prediction, then, now), complex(*now.position[:2])
         forward_mps, nearest_m = command.forward_mps, self.settings.follow.nearest_m + _GUARD_M
-        for track in self.tracker.tracks:
+        for track in self._present:
             offset = (self._mover(track, now).position - here) * cmath.rect(1, -now.yaw)
             most_mps = max(abs(offset) - nearest_m, 0.0) / _GUARD_S
             if (closing_mps := forward_mps * math.cos(cmath.phase(offset))) > most_mps:

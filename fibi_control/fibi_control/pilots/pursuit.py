@@ -12,6 +12,7 @@ from fibi_control.pilots.tracks import Tracker
 from fibi_core.signals import Activity, Command, Prediction, State
 
 _DEAF_S = 1.0
+_FIRST_LOOK_S = 0.8  # Long enough to confirm what is in view already.
 _SEARCH_RAD, _SEARCH_SHARE = 1.25 * math.tau, 0.85  # Faster blurs the frames.
 
 
@@ -23,7 +24,7 @@ class PursuitPilot(MappingPilot):
         super().__init__(settings)
         self.tracker = tracker
         self.search_side = 1.0
-        self._searched_s = 0.0
+        self._searched_s, self._had_goal = 0.0, False
 
     @abstractmethod
     def goal(self, now: State) -> Goal | None:
@@ -34,21 +35,21 @@ class PursuitPilot(MappingPilot):
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
         dt, people = self.remember(prediction, then, now), self.people(now)
-        for person in people:  # They move on, and are avoided as movers.
-            self.memory.forget(person.position)
+        for track in self.tracker.in_view if people else ():  # They are avoided as movers.
+            self.memory.forget(track.position)
         if backing := self.backing_off(now):
             return backing
         if abs(now.stamp - self.tracker.stamp) > _DEAF_S:
             self.activity = Activity(f"Hovering: no node is looking for {self.quarry}.")
             return Command()
         if goal := self.goal(now):
-            self._searched_s = 0.0
+            self._searched_s, self._had_goal = 0.0, True
             return chase(goal, people, self.memory, now, self.settings)
         self._searched_s += dt
         turn_radps = _SEARCH_SHARE * self.settings.turn_radps
         if self._searched_s < _SEARCH_RAD / turn_radps:
             self.activity = Activity(f"Searching for {self.quarry}.")
-            # It brakes first, which also gives a track the time to be confirmed.
-            return Command(turn_radps=self.search_side * turn_radps * (self._searched_s > 0.6))
+            wait_s = 0.0 if self._had_goal else _FIRST_LOOK_S
+            return Command(turn_radps=self.search_side * turn_radps * (self._searched_s > wait_s))
         self.activity = Activity(f"Hovering until it sees {self.quarry}.")
         return Command()

@@ -19,13 +19,13 @@ _CUT_TIMES = 2.5
 _GATE = 16.0
 _CONFIRMING_HITS, _TENTATIVE_S = 3, 0.45
 _COAST_S = 3.0  # Unseen, a thing is taken to slow down over this long.
-_COLOUR_SPREAD = np.array([0.5, 0.13, 0.13])
+_COLOUR_SPREAD = np.array([0.4, 0.12, 0.12])
 _COLOUR_BLEND = 0.25
 _MOST_TRACKS = 24
 
 
 def unlikeness(a: Grid, b: Grid) -> float:
-    """Of two people's colours, over the bands that both show. One person's views give about 0.5."""
+    """Of two people's colours, over the bands that both show. One person's views give about 0.7."""
     if a.shape != b.shape or not a.size:
         return 1.0
     squares = ((a - b) / _COLOUR_SPREAD) ** 2

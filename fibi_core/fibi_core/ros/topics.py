@@ -21,6 +21,7 @@ from sensor_msgs.msg import (
     BatteryState,
     CameraInfo,
     CompressedImage,
+    Image,
     Imu,
     PointCloud2,
     PointField,
@@ -108,6 +109,8 @@ CAMERA = Topic(
 CAMERA_INFO = Topic(
     "camera/camera_info", CameraInfo, "camera_optical", c.pack_optics, c.unpack_optics
 )
+DEPTH = Topic("depth/image", Image, "camera_optical", c.pack_depth, c.unpack_depth)
+DEPTH_INFO = replace(CAMERA_INFO, name="depth/camera_info")
 SONAR_FRONT = Topic("sonar/front", Range, "sonar_front", c.pack_range, c.unpack_range)
 SONAR_DOWN = Topic("sonar/down", Range, "sonar_down", c.pack_range, c.unpack_range)
 IMU = Topic("imu/data_raw", Imu, "imu_link", c.pack_imu, c.unpack_imu)

@@ -1,4 +1,4 @@
-"""Camera frames and `odom` in; `collision`, `ground_velocity` and `landmarks` out."""
+"""Camera frames and `odom` in; `collision`, `ground_velocity`, `landmarks` and any depth out."""
 
 from __future__ import annotations
 
@@ -7,18 +7,23 @@ from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
 from fibi_core.signals import Optics
 from fibi_perception.drift import DriftMeter
-from fibi_perception.predictor import Predictor, PredictorSettings
+from fibi_perception.eyes import DepthPredictor, make_predictor
+from fibi_perception.lens import rectified_optics
+from fibi_perception.predictor import PredictorSettings
 
 
 class PredictorNode(FrameNode[PredictorSettings]):
     name, schema = "predictor", PredictorSettings
 
     def build(self, settings: PredictorSettings) -> None:
-        self._predictor = Predictor(settings.model, settings.threads)
+        self._predictor = make_predictor(settings)
         self._drift = DriftMeter(settings.drift, settings.body, self._predictor.manifest.fov_rad)
         self._publish = self.publisher(topics.COLLISION)
         self._publish_velocity = self.publisher(topics.GROUND_VELOCITY)
         self._publish_landmarks = self.publisher(topics.LANDMARKS)
+        if isinstance(self._predictor, DepthPredictor):
+            self._publish_depth = self.publisher(topics.DEPTH)
+            self._publish_optics = self.publisher(topics.DEPTH_INFO)
         self.subscribe(topics.ODOM, self._drift.on_state)
         self.subscribe(topics.PEOPLE, self._drift.on_people)
         self.subscribe(topics.CAMERA_INFO, self._on_optics)
@@ -28,7 +33,13 @@ class PredictorNode(FrameNode[PredictorSettings]):
         return {**super().figures(), "features_tracked": self._drift.features}
 
     def look(self, stamp: float, image: Image) -> None:
-        prediction = self._predictor.predict(stamp, image)
+        predictor = self._predictor
+        prediction = predictor.predict(stamp, image, self._drift.odometry.pose_at(stamp))
+        if isinstance(predictor, DepthPredictor) and predictor.depth:
+            self._publish_depth(predictor.depth)
+            self._publish_optics(
+                rectified_optics(predictor.optics, predictor.manifest.cells, stamp)
+            )
         self._publish(prediction)
         if sighting := self._drift.on_frame(image, prediction):
             self._publish_velocity(sighting.velocity)
@@ -36,8 +47,7 @@ class PredictorNode(FrameNode[PredictorSettings]):
 
     def _on_optics(self, optics: Optics) -> None:
         self._drift.on_optics(optics)
-        if optics.fov_rad:
-            self._predictor.use_camera(optics.fov_rad)
+        self._predictor.use_camera(optics)
 
 
 main = PredictorNode.main

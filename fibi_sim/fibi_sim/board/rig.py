@@ -14,7 +14,6 @@ import numpy as np
 from fibi_core.images import encode_jpeg
 from fibi_core.signals import Thrust
 from fibi_core.wiring import MOTORS, I2c, Pins
-from fibi_sim.blimp import MAX_STEP_S
 from fibi_sim.board.chips import Ina219, Mpu6050
 from fibi_sim.board.echoes import Echoes
 from fibi_sim.simulator import Simulator, SimulatorSettings
@@ -39,7 +38,7 @@ class Rig:
     ) -> None:
         self.lock = threading.Condition()
         self.wiring = wiring
-        self.simulator = Simulator(dataclasses.replace(settings, imu_hz=1 / MAX_STEP_S), world)
+        self.simulator = Simulator(dataclasses.replace(settings, imu_hz=settings.physics_hz), world)
         self.simulator.warm_up()
         absent = (
             name for name in ("down", "front") if not getattr(settings.fitted, f"{name}_sonar")

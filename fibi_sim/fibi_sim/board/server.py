@@ -11,7 +11,6 @@ import time
 from typing import Any
 
 from fibi_core.errors import FibiError
-from fibi_sim.blimp import MAX_STEP_S
 from fibi_sim.board.daemon import Daemon, Request
 from fibi_sim.board.rig import Rig
 from fibi_sim.board.web import WebHandler
@@ -19,6 +18,7 @@ from fibi_sim.board.web import WebHandler
 HOST = "127.0.0.1"
 
 _MAX_EXTENSION = 2**16
+_NAP_S = 0.01
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -110,4 +110,4 @@ class Board:
                 self.rig.advance()
                 if self.daemon:
                     self.daemon.work()
-            time.sleep(MAX_STEP_S)
+            time.sleep(_NAP_S)

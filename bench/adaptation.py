@@ -1,0 +1,127 @@
+"""What `fibi adapt` gains in a new look, and loses in the old one.
+
+    python bench/adaptation.py people A-B [WEIGHTS…]
+    python bench/adaptation.py flights DATA MODEL [WEIGHTS…]
+    python bench/adaptation.py rehearsal          # writes the shipped views of the old look
+
+`people` adapts on one flight in a carnival home, and scores another flight there and in the same home
+with its standard look. `flights` adapts on the real lab's training flights, and scores the others, and
+simulated homes. Its MODEL should never have seen that lab.
+"""
+
+import cmath
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from real_data import VALIDATION_FLIGHTS
+
+from fibi_bringup.arguments import whole_range
+from fibi_core import images
+from fibi_core.bags import Bag
+from fibi_core.body import shipped_body
+from fibi_learning.people_views import people_views
+from fibi_learning.scoring import auc, score
+from fibi_learning.sim_views import views
+from fibi_perception.adaptation.survey import REHEARSAL_FILE
+from fibi_perception.model import find_model
+from fibi_perception.people import PeopleFinder
+from fibi_perception.predictor import Predictor
+from fibi_sim.proximity import Hull
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from support.visits import visit
+
+# A forked child's peak would count this process's memory too.
+RUN = """import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+runpy.run_module("fibi_bringup")"""
+
+
+def adapt(bags, model, weights, out):
+    """The model to fly afterwards, and what the command cost on one core."""
+    command = sys.executable, "-c", RUN, "adapt", *bags, "--model", model, "--weights", weights
+    started, core = time.perf_counter(), {min(os.sched_getaffinity(0))}
+    done = subprocess.run(
+        [*command, "--out", out],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: os.sched_setaffinity(0, core),
+    )
+    cost = {"s": time.perf_counter() - started, "mb": int(done.stdout.split()[-1]) / 1024}
+    if done.returncode:
+        print(done.stderr.splitlines()[-1])
+    return model if done.returncode else str(out), {**cost, "refused": bool(done.returncode)}
+
+
+def position_error_m(model, frames, optics):
+    """Of the likeliest person, in the frames where it finds one."""
+    finder, errors_m = PeopleFinder(model), []
+    finder.optics = optics
+    for jpeg, place in frames[::3]:
+        if found := finder.find(0.0, images.decode(jpeg, "")).found:
+            person = max(found, key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1]))
+            errors_m.append(abs(cmath.rect(person.range_m, person.bearing_rad) - place))
+    return np.mean(errors_m)
+
+
+def show(**figures):
+    print(json.dumps(figures, default=float), flush=True)
+
+
+def rounded(figures):
+    return {key: round(float(value), 3) for key, value in figures.items()}
+
+
+def people(scratch, seeds, *choices):
+    rows = {weights: [] for weights in choices or ["last"]}
+    for seed in whole_range(seeds):
+        visit(seed, "carnival", 105, bag := scratch / f"{seed}")
+        trials = {"new": visit(seed, "carnival", 45, rhythm=1.4), "old": visit(seed, "standard", 45, rhythm=1.4)}
+        before = {f"{look}_before_m": position_error_m("people", *each) for look, each in trials.items()}
+        for weights, results in rows.items():
+            model, cost = adapt([bag], "people", weights, scratch / f"{seed}_{weights}")
+            after = {f"{look}_after_m": position_error_m(model, *each) for look, each in trials.items()}
+            results.append(before | after | cost)
+            show(seed=seed, weights=weights, **rounded(results[-1]))
+    for weights, results in rows.items():
+        show(weights=weights, **rounded({key: np.mean([r[key] for r in results]) for key in results[0]}))
+
+
+def flights(scratch, data, start, *choices):
+    frames, ranges_m, hull = [], [], Hull.of(shipped_body())
+    for name in VALIDATION_FLIGHTS:
+        with Bag(Path(data, "flights", name)) as bag:
+            stamps, ranges = np.array([(t, m.range) for t, m in bag.messages("/tof/front")]).T
+            for stamp, message in bag.messages("/camera/image/compressed"):
+                frames.append(images.from_message(message, name))
+                ranges_m.append(ranges[abs(stamps - stamp).argmin()])
+    ranges_m, manifest = np.clip(ranges_m, 0.1, 4.0), Predictor(start).manifest
+    homes = [sample for seed in range(1000, 1010) for sample in views(seed, 50, manifest, hull)]
+    bags = sorted(bag for bag in Path(data, "flights").iterdir() if bag.name not in VALIDATION_FLIGHTS)
+    for weights in ("none", *(choices or ["last"])):
+        # Neighbouring frames must stay near enough to overlap, so 512 are a few whole flights.
+        model, cost = (start, {}) if weights == "none" else adapt(bags[::5], start, weights, scratch / weights)
+        predictor, ahead = Predictor(model), manifest.headings_rad.index(0.0)
+        guesses_m = np.array([predictor.predict(0.0, frame).clearance_m[ahead] for frame in frames])
+        new = {"error": abs(np.log(guesses_m / ranges_m)).mean(), "auc": auc(guesses_m, ranges_m < 1)}
+        show(weights=weights, **rounded({**new, "old_error": score(find_model(model), homes)["error"], **cost}))
+
+
+def rehearsal(_):
+    with zipfile.ZipFile(REHEARSAL_FILE, "w") as file:
+        portraits = (each for seed in range(96) for each in people_views(seed, 4, coat=9))
+        for number, portrait in enumerate(portraits):
+            file.writestr(zipfile.ZipInfo(f"{number:03}.jpg"), portrait.encoded)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        actions = {"people": people, "flights": flights, "rehearsal": rehearsal}
+        actions[sys.argv[1]](Path(folder), *sys.argv[2:])

@@ -1,0 +1,43 @@
+"""`fibi rl`: train a pilot by reinforcement, in the simulator."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from fibi_bringup import arguments
+from fibi_bringup.arguments import number
+from fibi_bringup.output import StatusLine, as_json, whole_folder
+from fibi_core.signals import MAX_SEED
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(commands, "rl", _run, "train a pilot by reinforcement")
+    add = parser.add_argument
+    add("--out", type=arguments.path, required=True, metavar="DIR")
+    add("--algorithm", choices=("ppo", "a2c", "ddpg"), default="ppo", help="ppo, if unset")
+    kinds = "clearances", "pixels", "depth"
+    add("--observe", choices=kinds, default=kinds[0], help="clearances, if unset")
+    add("--model", help="render each frame and run this on it. If unset, clearances are ray-cast")
+    add("--minutes", type=number(0.001, 10_000), default=30.0, help="of training; 30, if unset")
+    add("--seed", type=number(0, MAX_SEED // 64, int), default=0)
+    arguments.add_settings(parser)
+    arguments.add_json(parser)
+
+
+def _run(options: Namespace) -> None:
+    from fibi_learning.rl.train import Schooling, train_pilot
+    from fibi_sim.flight import SCHEMAS
+
+    schooling = Schooling(
+        options.algorithm, options.observe, options.model, options.minutes, options.seed
+    )
+    overrides = arguments.overrides_from(options, SCHEMAS)
+    with StatusLine(eager=False) as line, whole_folder(options.out) as folder:
+        record = train_pilot(schooling, overrides, folder, line.show)
+    if options.json:
+        print(as_json({"pilot": str(options.out), **record}))
+        return
+    for point in record["curve"][-1:]:
+        print(f"Its last flights in training gave {point['m_per_contact']:.1f} m a contact.")
+    also = " --model depth" * (options.observe == "depth")
+    print(f"The pilot is in {options.out}. Fly it with --pilot{also and f' and{also}'}.")

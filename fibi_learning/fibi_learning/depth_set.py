@@ -1,0 +1,148 @@
+"""What teaches a depth model: true depth from the simulator and RGB-D photos, or posed video alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from fibi_core import rgbd
+from fibi_core.bags import bags_at
+from fibi_core.errors import FibiError
+from fibi_core.images import Image, decode, encode_jpeg
+from fibi_core.signals import Optics
+from fibi_learning.augment import recolour
+from fibi_learning.dataset import Dataset, Scores
+from fibi_learning.depth_views import Swept, home_sweeps, photo_sweep, wild_sweeps
+from fibi_learning.recipe import SIM, WILD
+from fibi_learning.samples import Array
+from fibi_perception.depth import DepthFinder, rectified
+from fibi_perception.lens import scaled
+from fibi_perception.sweep import History, View, projection, sweep
+from fibi_perception.walks import POSES_FILE, walk
+
+_VIEWS_A_PHOTO, _MAX_PHOTOS = 8, 1500
+_MAX_FRAMES = 20_000  # Of one recording. Each takes 100 kB.
+
+
+class DepthSet(Dataset[Swept]):
+    simulated = MappingProxyType({SIM: 0.78, WILD: 0.22})
+
+    @cached_property
+    def _photos(self) -> list[Image]:
+        return []
+
+    def read(self, path: Path, validating: bool) -> dict[str, list[Swept]]:
+        if (path / POSES_FILE).exists():
+            recordings = {path.name: self._walked(path)}
+        elif (path / "rgb").is_dir():
+            recordings = {path.name: self._photographed(path)}
+        else:
+            recordings = {bag.name: self._walked(bag) for bag in bags_at(path)}
+        if not (recordings := {name: samples for name, samples in recordings.items() if samples}):
+            raise FibiError(
+                f"{path}: no frames of a moving camera here. Give bags with odometry, or a folder "
+                f"with rgb/, K.txt, and {POSES_FILE} or depth/."
+            )
+        if validating and not all(self.validates(each[0]) for each in recordings.values()):
+            raise FibiError(f"{path}: has no depth/ to score against. Give another --validate.")
+        return recordings
+
+    def validates(self, sample: Swept) -> bool:
+        return bool(np.isfinite(sample.depth_m).any())
+
+    def views(self, seed: int, count: int, coat: int) -> list[Swept]:
+        return home_sweeps(seed, count, coat, self.manifest)
+
+    def complete(self) -> None:
+        super().complete()
+        if WILD in self.recipe.data:
+            self.sources[WILD] = self.render(
+                math.ceil(self.recipe.sim_views / 4),
+                lambda number, count: wild_sweeps(number, count, self.manifest, self._photos),
+            )
+
+    def lesson(self, sample: Swept, source: str, rng: Generator | None) -> Sequence[Array]:
+        image, matches, depth_m = decode(sample.encoded, "a frame"), sample.matches, sample.depth_m
+        greys, projections = np.zeros((*image.shape[:2], 3), np.uint8), np.zeros((2, 3, 4))
+        if rng and sample.neighbours:
+            others, projections = map(np.array, zip(*sample.neighbours, strict=True))
+            greys = np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), *others])
+            depth_m = depth_m * np.nan
+        if rng and rng.random() < 0.5:
+            image, matches, depth_m, greys = (
+                each[:, ::-1] for each in (image, matches, depth_m, greys)
+            )
+            mirror = np.array(
+                [[-1, 0, image.shape[1] - 1, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+            )
+            projections = mirror[:3, :3] @ projections @ mirror
+        if rng:
+            image = recolour(np.ascontiguousarray(image), rng, 0.4 if source == SIM else 0.9)
+        return image, matches, depth_m, greys, projections
+
+    def score(self, model: Path) -> Scores:
+        finder, errors = DepthFinder(str(model.resolve())), []
+        for sample in self.validation:
+            ratios = (
+                finder.read(decode(sample.encoded, "a frame"), sample.matches).metres()
+                / sample.depth_m
+            )
+            errors.append(abs(ratios - 1)[np.isfinite(sample.depth_m)])
+        answered = np.isfinite(pooled := np.concatenate(errors))
+        error = float(pooled[answered].mean()) if answered.any() else 1.0
+        return {"error": error, "answered": float(answered.mean())}
+
+    def _photographed(self, folder: Path) -> list[Swept]:
+        matrix, rng, samples = rgbd.read_matrix(folder), np.random.default_rng(0), list[Swept]()
+        for photo in rgbd.photos_in(folder):
+            image, (depth_m, metric) = (
+                decode(photo.read_bytes(), str(photo)),
+                rgbd.read_depth(photo),
+            )
+            if not metric:
+                raise FibiError(
+                    f"{folder}: its depth PNGs are 8-bit. Give 16-bit ones, in millimetres."
+                )
+            optics = Optics(0.0, image.shape[1], image.shape[0], matrix)
+            share = min(2 * self.manifest.width / image.shape[1], 1.0)
+            image = cv2.resize(image, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
+            self._photos += [image] * (len(self._photos) < _MAX_PHOTOS)
+            for _ in range(_VIEWS_A_PHOTO):
+                samples.append(photo_sweep(image, depth_m, optics, self.manifest, rng))
+            self.progress(f"reading {photo}")
+        return samples
+
+    def _walked(self, path: Path) -> list[Swept]:
+        """Any true depth is only for scoring."""
+        manifest, history, samples = self.manifest, History(), list[Swept]()
+        greys: dict[float, Image] = {}
+        for source, stamp, image, optics, pose in walk(path, {}):
+            small = rectified(image, optics, manifest)
+            view, matrix = View.of(stamp, small, pose), scaled(optics, small.shape)[0]
+            greys[stamp] = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+            if not (partners := history.partners(view)):
+                continue
+            depth_m = np.full(manifest.cells, np.nan, np.float32)
+            if (path / "depth").is_dir():
+                nearest = cv2.INTER_NEAREST_EXACT
+                depth_m = cv2.resize(
+                    rgbd.read_depth(source)[0], manifest.cells[::-1], interpolation=nearest
+                )
+            pair = [
+                (greys[each.stamp], projection(view, each, matrix))
+                for each in (partners[0], partners[-1])
+            ]
+            samples.append(
+                Swept(encode_jpeg(small, 95), sweep(view, partners, matrix), depth_m, pair)
+            )
+            self.progress(f"reading {path}  {len(samples)} frames")
+            if len(samples) > _MAX_FRAMES:
+                raise FibiError(f"{path}: has over {_MAX_FRAMES} frames. Give a shorter recording.")
+        return samples

@@ -1,0 +1,103 @@
+"""The simulator as a Gymnasium environment. Its actions pass the supervisor, as any pilot's do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from fibi_control.pilots import senses
+from fibi_control.pilots.learned import Observer
+from fibi_core.images import decode
+from fibi_core.settings import Overrides, merged
+from fibi_learning.rl.reward import Reward
+from fibi_learning.samples import Array
+from fibi_learning.sim_views import TRAINING_SEEDS
+from fibi_sim.flight import Flight
+from fibi_sim.proximity import nearest
+from fibi_sim.ray_flight import RayFlight
+
+STEP_S = 0.2
+
+_LIMIT = 10.0
+
+
+class BlimpEnv(gymnasium.Env):
+    """An episode is a flight in a new home, with no front sonar. A contact does not end it."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / STEP_S)}  # noqa: RUF012
+
+    def __init__(
+        self,
+        observes: str = senses.CLEARANCES,
+        model: str | None = None,
+        homes: Sequence[int] = TRAINING_SEEDS,
+        settings: Overrides | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        """With no `model`, clearances are ray-cast and nothing is rendered."""
+        if observes not in senses.KINDS:
+            raise ValueError(f"observes is {observes!r}, but must be one of {senses.KINDS}")
+        self._observes, self._homes, self.render_mode = observes, homes, render_mode
+        self._model = model or {senses.PIXELS: "tiny", senses.DEPTH: "depth"}.get(observes)
+        no_sonar = {"fitted.front_sonar": False}
+        self._overrides = merged(
+            settings or {},
+            simulator={"camera_hz": 1 / STEP_S, **no_sonar},
+            supervisor={"start_mode": "explore", **no_sonar},
+            predictor={"model": self._model},
+        )
+        self.action_space = spaces.Box(-1.0, 1.0, (2,), np.float32)
+        self.observation_space = spaces.Dict(
+            {
+                name: spaces.Box(0, 255, shape, np.uint8)
+                if name == "picture"
+                else spaces.Box(-_LIMIT, _LIMIT, shape, np.float32)
+                for name, shape in senses.shapes(observes).items()
+            }
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Array], dict[str, Any]]:
+        super().reset(seed=seed)
+        home = self._homes[self.np_random.integers(len(self._homes))]
+        overrides = merged(self._overrides, simulator={"seed": home})
+        self.flight = flight = Flight(overrides).seeing() if self._model else RayFlight(overrides)
+        flight.pilot = self._pilot = Observer(flight.pilot.settings, self._observes)
+        self._reward = Reward()
+        return self._next_observation(), {"home": home}
+
+    def step(self, action: Array) -> tuple[dict[str, Array], float, bool, bool, dict[str, Any]]:
+        flight, simulator = self.flight, self.flight.simulator
+        score, blimp, before = simulator.score, simulator.blimp, simulator.score.contacts
+        flight.supervisor.on_pilot(senses.as_command(action), flight.time_s)
+        observation = self._next_observation()
+        (x, y, z), body = blimp.position, blimp.body
+        stretch, radius_m = body.diameter_m / body.height_m, body.diameter_m / 2
+        gap_m = (
+            nearest(simulator.world.solids, x, y, z + body.gravity_drop_m, stretch, 1.0)[0]
+            - radius_m
+        )
+        reward = self._reward(flight.time_s, x, y, gap_m, score.contacts - before)
+        return (
+            observation,
+            reward,
+            False,
+            False,
+            {"distance_m": score.distance_m, "contacts": score.contacts},
+        )
+
+    def render(self) -> Array | None:
+        if self.render_mode is None:
+            return None
+        return decode(self.flight.simulator.photograph(), "the simulator")[..., ::-1]
+
+    def _next_observation(self) -> dict[str, Array]:
+        self._pilot.observation = {}
+        while not self._pilot.observation:
+            self.flight.step()
+        return self._pilot.observation

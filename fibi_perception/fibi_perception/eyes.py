@@ -1,0 +1,49 @@
+"""Whichever kind of model stands as the predictor: a collision model, or a depth model."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fibi_core.body import Body
+from fibi_core.images import Image
+from fibi_core.signals import DepthImage, Optics, Prediction
+from fibi_perception.depth import DepthFinder
+from fibi_perception.model import COLLISION, DEPTH, Manifest, find_model
+from fibi_perception.odometry import Pose
+from fibi_perception.predictor import Predictor, PredictorSettings, bounded, headings_through
+from fibi_perception.ranging import clearances_m, edges_of, touch_chances
+from fibi_perception.runtime import shrink
+
+_WARINESS = 0.25  # Of the doubt, by which each depth is shortened.
+
+
+class DepthPredictor:
+    """A blimp that knew nothing at rest would never set off, so its clearances use every guess."""
+
+    def __init__(self, model: str, threads: int, body: Body) -> None:
+        self._finder, self._body = DepthFinder(model, threads), body
+        self.manifest = self._finder.manifest
+        self.depth: DepthImage | None = None
+        """Of the last frame. This holds only what can be trusted."""
+
+    @property
+    def optics(self) -> Optics:
+        return self._finder.optics
+
+    def use_camera(self, optics: Optics) -> None:
+        self._finder.optics = optics if optics.fov_rad else self._finder.optics
+
+    def predict(self, stamp: float, image: Image, pose: Pose | None = None) -> Prediction:
+        small, optics, manifest = shrink(image, self.manifest), self._finder.optics, self.manifest
+        depth = self._finder.find(stamp, small, pose)
+        self.depth = DepthImage(stamp, manifest.cells[1], depth.metres().tobytes())
+        metres, edges = depth.guess_m * np.exp(-_WARINESS * depth.doubt), edges_of(optics)
+        headings_rad = headings_through(manifest, optics.fov_rad or manifest.fov_rad)
+        chances = touch_chances(metres, edges, headings_rad, self._body)
+        return bounded(stamp, headings_rad, chances, clearances_m(metres, edges, manifest), small)
+
+
+def make_predictor(settings: PredictorSettings) -> Predictor | DepthPredictor:
+    if Manifest.read(find_model(settings.model, (COLLISION, DEPTH))).task == DEPTH:
+        return DepthPredictor(settings.model, settings.threads, settings.body)
+    return Predictor(settings.model, settings.threads)

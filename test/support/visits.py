@@ -1,0 +1,52 @@
+"""A steered flight to and fro before someone who stands still, as `fibi adapt` asks for."""
+
+import cmath
+import contextlib
+import math
+
+from fibi_core.bag_writer import BagWriter
+from fibi_core.geometry import wrap
+from fibi_core.ros import topics
+from fibi_core.ros.recording import record
+from fibi_core.signals import Command
+from fibi_sim.flight import Flight
+
+EPOCH_S = 1000.0
+
+
+def visit(seed, look, seconds, bag=None, rhythm=1.0):
+    """Returns each frame's JPEG, with the person's true place in `base_link`, and the camera's optics.
+
+    The bag gets the frames and the estimator's own odometry, and nothing true.
+    """
+    simulator = {"seed": seed, "look": look, "people": 1, "camera_hz": 5.0, "imu_hz": 25.0}
+    changes = {"supervisor": {"start_mode": "teleop"}, "predictor": {"model": "tiny"}}
+    flight = Flight({"simulator": simulator, **changes}).seeing()
+    blimp, (person,) = flight.simulator.blimp, flight.simulator.crowd.walkers
+    optics, places, frames, messages = flight.simulator.camera.lens.optics(0.0), [], [], []
+    person.waiting_s, first = math.inf, person.position - complex(*blimp.position[:2])
+    while (now := flight.time_s * rhythm) < seconds * rhythm:
+        person.yaw = 0.2 * now  # People shift about.
+        offset, velocity = person.position - complex(*blimp.gondola[0][:2]), complex(*blimp.velocity[:2])
+        wanted_m = 1.2 + (abs(first) - 1.2) * (0.5 + 0.5 * math.cos(0.3 * now))
+        # Whoever steers sees the blimp stray from its line, and leans it back.
+        astray = ((offset - 4 * velocity) / first * abs(first)).imag
+        speed = 0.7 * (abs(offset) - wanted_m)
+        lean = min(max(astray * math.copysign(1, speed - (velocity / first).real * abs(first)), -0.3), 0.3)
+        aim = cmath.phase(offset) + 0.6 * lean + 0.15 * math.sin(0.5 * now)
+        flight.supervisor.on_manual(Command(speed, 0.0, wrap(aim - blimp.angles[2])), flight.time_s)
+        flight.step()
+        if flight.simulator.filmed_at == flight.time_s:
+            places.append(offset * cmath.rect(1, -blimp.angles[2]))
+        if (state := flight.pilot.state_at(flight.time_s)) and state.stamp == flight.time_s:
+            messages.append((topics.ODOM, state))
+        if frame := flight.frame:
+            frames.append(frame.jpeg)
+            messages += (topics.CAMERA, frame), (topics.CAMERA_INFO, optics._replace(stamp=frame.stamp))
+    if bag:
+        bag.mkdir(parents=True)
+        with contextlib.closing(BagWriter(bag)) as writer:
+            for topic, value in messages:
+                stamp = EPOCH_S + value.stamp
+                record(writer, f"/{topic.name}", stamp, topic.to_message(value._replace(stamp=stamp), 0))
+    return list(zip(frames, places, strict=False)), optics
