@@ -56,7 +56,7 @@ def adapt(bags, model, weights, out):
     )
     cost = {"s": time.perf_counter() - started, "mb": int(done.stdout.split()[-1]) / 1024}
     if done.returncode:
-        print(done.stderr.splitlines()[-1])
+        print(done.stderr.strip())
     return model if done.returncode else str(out), {**cost, "refused": bool(done.returncode)}
 
 
@@ -66,7 +66,9 @@ def position_error_m(model, frames, optics):
     finder.optics = optics
     for jpeg, place in frames[::3]:
         if found := finder.find(0.0, images.decode(jpeg, "")).found:
-            person = max(found, key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1]))
+            person = max(
+                found, key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1])
+            )
             errors_m.append(abs(cmath.rect(person.range_m, person.bearing_rad) - place))
     return np.mean(errors_m)
 
@@ -83,15 +85,25 @@ def people(scratch, seeds, *choices):
     rows = {weights: [] for weights in choices or ["last"]}
     for seed in whole_range(seeds):
         visit(seed, "carnival", 105, bag := scratch / f"{seed}")
-        trials = {"new": visit(seed, "carnival", 45, rhythm=1.4), "old": visit(seed, "standard", 45, rhythm=1.4)}
-        before = {f"{look}_before_m": position_error_m("people", *each) for look, each in trials.items()}
+        trials = {
+            "new": visit(seed, "carnival", 45, rhythm=1.4),
+            "old": visit(seed, "standard", 45, rhythm=1.4),
+        }
+        before = {
+            f"{look}_before_m": position_error_m("people", *each) for look, each in trials.items()
+        }
         for weights, results in rows.items():
             model, cost = adapt([bag], "people", weights, scratch / f"{seed}_{weights}")
-            after = {f"{look}_after_m": position_error_m(model, *each) for look, each in trials.items()}
+            after = {
+                f"{look}_after_m": position_error_m(model, *each) for look, each in trials.items()
+            }
             results.append(before | after | cost)
             show(seed=seed, weights=weights, **rounded(results[-1]))
     for weights, results in rows.items():
-        show(weights=weights, **rounded({key: np.mean([r[key] for r in results]) for key in results[0]}))
+        show(
+            weights=weights,
+            **rounded({key: np.mean([r[key] for r in results]) for key in results[0]}),
+        )
 
 
 def flights(scratch, data, start, *choices):
@@ -104,14 +116,26 @@ def flights(scratch, data, start, *choices):
                 ranges_m.append(ranges[abs(stamps - stamp).argmin()])
     ranges_m, manifest = np.clip(ranges_m, 0.1, 4.0), Predictor(start).manifest
     homes = [sample for seed in range(1000, 1010) for sample in views(seed, 50, manifest, hull)]
-    bags = sorted(bag for bag in Path(data, "flights").iterdir() if bag.name not in VALIDATION_FLIGHTS)
+    bags = sorted(
+        bag for bag in Path(data, "flights").iterdir() if bag.name not in VALIDATION_FLIGHTS
+    )
     for weights in ("none", *(choices or ["last"])):
         # Neighbouring frames must stay near enough to overlap, so 512 are a few whole flights.
-        model, cost = (start, {}) if weights == "none" else adapt(bags[::5], start, weights, scratch / weights)
+        model, cost = (
+            (start, {})
+            if weights == "none"
+            else adapt(bags[::5], start, weights, scratch / weights)
+        )
         predictor, ahead = Predictor(model), manifest.headings_rad.index(0.0)
         guesses_m = np.array([predictor.predict(0.0, frame).clearance_m[ahead] for frame in frames])
-        new = {"error": abs(np.log(guesses_m / ranges_m)).mean(), "auc": auc(guesses_m, ranges_m < 1)}
-        show(weights=weights, **rounded({**new, "old_error": score(find_model(model), homes)["error"], **cost}))
+        new = {
+            "error": abs(np.log(guesses_m / ranges_m)).mean(),
+            "auc": auc(guesses_m, ranges_m < 1),
+        }
+        show(
+            weights=weights,
+            **rounded({**new, "old_error": score(find_model(model), homes)["error"], **cost}),
+        )
 
 
 def rehearsal(_):

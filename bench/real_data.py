@@ -63,7 +63,9 @@ def split(data, out):
     (out / "posed_walk").mkdir()
     for name in ("rgb", "depth", "K.txt"):
         link(out / "walk" / name, out / "posed_walk" / name)
-    np.savetxt(out / "posed_walk/poses.txt", np.loadtxt(data / "walk/poses.txt")[: len(parts["walk"])])
+    np.savetxt(
+        out / "posed_walk/poses.txt", np.loadtxt(data / "walk/poses.txt")[: len(parts["walk"])]
+    )
 
 
 def flight_frames(data, names):
@@ -144,7 +146,9 @@ def people(data, model):
             counts.append(((found & there).sum(), (found | there).sum()))
         both, either = np.array(counts).T
         ious = {"iou": both.sum() / either.sum(), "mean_iou": (both / either).mean()}
-        print(json.dumps({"set": f"people from {first}"} | {k: round(v, 3) for k, v in ious.items()}))
+        print(
+            json.dumps({"set": f"people from {first}"} | {k: round(v, 3) for k, v in ious.items()})
+        )
 
 
 if __name__ == "__main__":

@@ -137,7 +137,7 @@ class Dataset(ABC, Generic[S]):
 
     def _read_real(self, hold: bool) -> list[S]:
         """Fill in the real sources, and return the validation frames."""
-        data, validate, validation = self.recipe.data, self.recipe.validate, []
+        data, validate, validation = self.recipe.data, self.recipe.validate, list[S]()
         for name in (name for name in data if name not in self.simulated):
             if any(Path(name).resolve() == Path(other).resolve() for other in validate):
                 raise FibiError(f"{name}: given both to train on and to --validate. Choose one.")

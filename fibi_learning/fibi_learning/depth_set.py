@@ -129,7 +129,7 @@ class DepthSet(Dataset[Swept]):
             greys[stamp] = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
             if not (partners := history.partners(view)):
                 continue
-            depth_m = np.full(manifest.cells, np.nan, np.float32)
+            depth_m: Array = np.full(manifest.cells, np.nan, np.float32)
             if (path / "depth").is_dir():
                 nearest = cv2.INTER_NEAREST_EXACT
                 depth_m = cv2.resize(

@@ -42,7 +42,7 @@ class Learner:
         self._student = _STUDENTS[manifest.task](network, manifest)
         self._student.to(self._device, memory_format=torch.channels_last)
         # On a backbone's large filters, Muon would cost more time than it saves.
-        backbone, filters, rest = [], [], []
+        backbone, filters, rest = (list[Tensor]() for _ in range(3))
         for name, weights in self._student.named_parameters():
             if isinstance(network, MultiHeadResNet) or name.startswith("network.encoder"):
                 backbone.append(weights)

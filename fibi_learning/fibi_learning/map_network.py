@@ -9,7 +9,8 @@ import re
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision import models
+from torchvision import models, ops
+from torchvision.models.mobilenetv3 import InvertedResidual
 
 from fibi_learning.network import FILTER_NORM, Network, conv, pretrained
 from fibi_perception.model import DEPTH, Manifest
@@ -47,7 +48,9 @@ class MapNet(Network):
         """`extra` is how many channels a subclass adds to each of the encoder's stages."""
         super().__init__()
         build, self._weights, (first, second, third) = _ENCODERS[size]
-        blocks = list(build(norm_layer=functools.partial(nn.BatchNorm2d, eps=1e-5)).features)
+        excitation = functools.partial(ops.SqueezeExcitation, scale_activation=_gate)
+        block = functools.partial(InvertedResidual, se_layer=excitation)
+        blocks = list(build(block=block, norm_layer=nn.BatchNorm2d).features)
         stages = blocks[:first], blocks[first:second], blocks[second:third]
         self.encoder = nn.ModuleList(nn.Sequential(*stage) for stage in stages)
         fine, middle, coarse = (s[-1].out_channels + n for s, n in zip(stages, extra, strict=True))
@@ -124,6 +127,11 @@ class DepthNet(MapNet):
             matches = stage(matches)
             stages.append(torch.cat([looks, matches], 1))
         return self.decode(*stages)
+
+
+def _gate() -> nn.Module:
+    """The ReLU changes nothing. Without it, OpenCV 5 takes this and the product for a hard swish."""
+    return nn.Sequential(nn.Hardsigmoid(), nn.ReLU())
 
 
 class _Context(nn.Module):

@@ -151,7 +151,7 @@ def _labels(numbers: Image, people: Array, manifest: Manifest) -> tuple[Array, A
     on_person = np.where(numbers == UNSURE, np.nan, numbers > 0).astype(np.float32)
     shares = cv2.resize(on_person, (2 * columns, 2 * rows), interpolation=cv2.INTER_AREA)
     mask = shares.reshape(rows, 2, columns, 2).transpose(1, 3, 0, 2).reshape(4, rows, columns)
-    owners = cv2.resize(numbers, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
+    owners: Array = cv2.resize(numbers, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
     table = np.full((256, 3), np.nan)
     table[1 : 1 + len(people)] = people
     depth_m, facing, middle = table[owners].transpose(2, 0, 1)

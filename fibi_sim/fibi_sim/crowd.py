@@ -112,8 +112,8 @@ class Crowd:
             return
         points = walker.position + np.append(_LOOK_AHEAD, 0)
         offset = (points - self._corner) / _CELL_M
-        where = (part[None].astype(np.float32) for part in (offset.real, offset.imag))
-        costs = cv2.remap(walker.to_go_m, *where, cv2.INTER_LINEAR, borderValue=(1e3,))[0]
+        x, y = (part[None].astype(np.float32) for part in (offset.real, offset.imag))
+        costs = cv2.remap(walker.to_go_m, x, y, cv2.INTER_LINEAR, borderValue=(1e3,))[0]
         if costs[-1] < 0.3:
             walker.to_go_m, walker.waiting_s = None, self._rng.uniform(*_PAUSE_S)
             return

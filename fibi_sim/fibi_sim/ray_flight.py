@@ -15,7 +15,8 @@ from fibi_sim.flight import Flight
 from fibi_sim.proximity import Hull, Oracle
 
 # In the log of the clearance. bench/predictor_errors.py fits these to `tiny`.
-BIAS, SPREAD, LASTING_SHARE, LASTS_S, NEIGHBOUR_SHARE = 0.0, 0.2, 0.7, 2.0, 0.8
+SLOPE, BIAS, SPREAD = 0.93, 0.07, 0.16
+LASTING_SHARE, LASTS_S, NEIGHBOUR_SHARE = 0.81, 0.85, 0.67
 FLOW_ERROR_MPS, FLOW_EVERY_S = 0.025, 0.6
 
 _RAYS_A_CONE, _DRAWS = 16, 4096
@@ -59,9 +60,8 @@ class RayFlight(Flight):
         slow, quick = self._draws[:, self._count % _DRAWS]
         self._lasting = kept * self._lasting + math.sqrt(1 - kept**2) * slow
         errors = SPREAD * (LASTING_SHARE**0.5 * self._lasting + (1 - LASTING_SHARE) ** 0.5 * quick)
-        clearance_m = self._oracle.clearance_m(blimp.gondola[0], blimp.attitude) * np.exp(
-            BIAS + errors
-        )
+        true_m = self._oracle.clearance_m(blimp.gondola[0], blimp.attitude)
+        clearance_m = true_m**SLOPE * np.exp(BIAS + errors)
         if self.time_s - self._flowed_at > FLOW_EVERY_S - 1e-6 and self.estimator.attitude:
             self._flowed_at, turn = self.time_s, self.estimator.attitude.yaw - blimp.angles[2]
             seen = complex(*blimp.velocity[:2]) * cmath.rect(1, turn)

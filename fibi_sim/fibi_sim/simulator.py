@@ -27,13 +27,15 @@ from fibi_sim.renderer import Renderer
 from fibi_sim.score import Score, reachable_points, starting_points
 from fibi_sim.world import World
 
+_DUSK = np.array([0.002, 0.007, 0.02], np.float32)  # Shares of blue, green and red: one dim lamp.
+
 
 @dataclass(frozen=True)
 class SimulatorSettings:
     body: Body
     fitted: Fitted
     carried: bool
-    look: str = one_of("standard", "carnival")
+    look: str = one_of("standard", "carnival", "dusk")
     seed: int = within(0, MAX_SEED)
     people: int = within(0, 8)
     markers: int = within(0, 2)
@@ -174,7 +176,8 @@ class Simulator:
     def photograph(self) -> bytes:
         blimp = self.blimp
         view = self.renderer.render(self.camera.lens, blimp.gondola[0], blimp.attitude)
-        return self.camera.capture(view.radiance, blimp.rates[2], blimp.rates[1])
+        radiance = view.radiance * _DUSK if self.settings.look == "dusk" else view.radiance
+        return self.camera.capture(radiance, blimp.rates[2], blimp.rates[1])
 
     def film(self) -> Frame | None:
         """Take a frame if one is due, and hand over one that has waited out the camera's delay."""

@@ -27,12 +27,17 @@ def visit(seed, look, seconds, bag=None, rhythm=1.0):
     person.waiting_s, first = math.inf, person.position - complex(*blimp.position[:2])
     while (now := flight.time_s * rhythm) < seconds * rhythm:
         person.yaw = 0.2 * now  # People shift about.
-        offset, velocity = person.position - complex(*blimp.gondola[0][:2]), complex(*blimp.velocity[:2])
+        offset, velocity = (
+            person.position - complex(*blimp.gondola[0][:2]),
+            complex(*blimp.velocity[:2]),
+        )
         wanted_m = 1.2 + (abs(first) - 1.2) * (0.5 + 0.5 * math.cos(0.3 * now))
         # Whoever steers sees the blimp stray from its line, and leans it back.
         astray = ((offset - 4 * velocity) / first * abs(first)).imag
         speed = 0.7 * (abs(offset) - wanted_m)
-        lean = min(max(astray * math.copysign(1, speed - (velocity / first).real * abs(first)), -0.3), 0.3)
+        lean = min(
+            max(astray * math.copysign(1, speed - (velocity / first).real * abs(first)), -0.3), 0.3
+        )
         aim = cmath.phase(offset) + 0.6 * lean + 0.15 * math.sin(0.5 * now)
         flight.supervisor.on_manual(Command(speed, 0.0, wrap(aim - blimp.angles[2])), flight.time_s)
         flight.step()
@@ -42,11 +47,19 @@ def visit(seed, look, seconds, bag=None, rhythm=1.0):
             messages.append((topics.ODOM, state))
         if frame := flight.frame:
             frames.append(frame.jpeg)
-            messages += (topics.CAMERA, frame), (topics.CAMERA_INFO, optics._replace(stamp=frame.stamp))
+            messages += (
+                (topics.CAMERA, frame),
+                (topics.CAMERA_INFO, optics._replace(stamp=frame.stamp)),
+            )
     if bag:
         bag.mkdir(parents=True)
         with contextlib.closing(BagWriter(bag)) as writer:
             for topic, value in messages:
                 stamp = EPOCH_S + value.stamp
-                record(writer, f"/{topic.name}", stamp, topic.to_message(value._replace(stamp=stamp), 0))
+                record(
+                    writer,
+                    f"/{topic.name}",
+                    stamp,
+                    topic.to_message(value._replace(stamp=stamp), 0),
+                )
     return list(zip(frames, places, strict=False)), optics

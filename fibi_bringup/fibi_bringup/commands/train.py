@@ -110,7 +110,9 @@ def _run(options: Namespace) -> None:
     }
     reshaped = [name for name in _SHAPE if name in given]
     first = SCRATCH if options.network == TINY else IMAGENET
-    recipe = Recipe(**USUAL[options.task] | ({"start": first} if reshaped else {}) | given)
+    if reshaped:
+        given.setdefault("start", first)
+    recipe = Recipe(**USUAL[options.task] | given)
     misplaced = [name for name in _COLLISION_ONLY if given.get(name)]
     if misplaced and recipe.task != "collision":
         raise FibiError(

@@ -83,14 +83,18 @@ def chase(
     costs += _CRASH * np.maximum.accumulate(np.maximum(least_m - room_m, 0))
     unseen = 1 - cv2.blur(memory.seen, (5, 5))
     # What lies ahead will be seen before it is reached.
-    costs += _BLIND * unseen.take(cells) * abs(paths - here) * np.where(ahead_mps > 0, _AHEAD_SHARE, 1)
+    costs += (
+        _BLIND * unseen.take(cells) * abs(paths - here) * np.where(ahead_mps > 0, _AHEAD_SHARE, 1)
+    )
     # A clear line to the goal keeps it in sight, and lines the blimp up with a doorway.
     short_of_goal = to_goal[3::5] * np.maximum(1 - _GOAL_ROOM_M / range_m[3::5], 0)
     line = memory.cells(paths[3::5] + _SIGHT_SHARES * short_of_goal)
     costs[3::5] += 5 * _SIGHT * np.maximum(1 - clear_m.take(line).min(axis=0) / _SIGHT_M, 0) ** 2
     crowding = np.maximum(1 - (clear_m - radius_m) / _MARGIN_M, 0) ** 2
     crowding[memory.distances_m(goal.mover.position) < min(_GOAL_ROOM_M, goal.hold_m)] = 0
-    detours = detours_m(int(memory.cells(np.array(goal.mover.position))), _AROUND * crowding + _UNSEEN * unseen)
+    detours = detours_m(
+        int(memory.cells(np.array(goal.mover.position))), _AROUND * crowding + _UNSEEN * unseen
+    )
     costs += _DETOUR * detours.take(cells)
     if goal.trail:  # Where someone has walked, the way is open, whatever the map lacks.
         aside_m = abs(paths[3::5, :, None] - np.array(goal.trail)).min(axis=2)
@@ -106,7 +110,7 @@ def chase(
 def _fly(
     goal: Goal, now: State, settings: PilotSettings
 ) -> tuple[Grid, Grid, Grid, tuple[Grid, Grid]]:
-    """Positions, velocities in the body and the goal's bearings, as times by ways; and each way's first command."""
+    """Positions, body velocities and the goal's bearings, as times by ways; and the first commands."""
     body, most_radps = settings.body, _TURN_TIMES * settings.turn_radps
     facing, rate = np.full(len(_AIM), np.exp(1j * now.yaw)), np.full(len(_AIM), now.rates[2])
     position, velocity = complex(*now.position[:2]), now.level_velocity(body.lever_m) * facing

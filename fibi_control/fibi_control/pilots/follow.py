@@ -57,8 +57,13 @@ class FollowPilot(PursuitPilot):
             return
         # Clothes need be less alike on someone who is just where the leader could have got to.
         unseen_s = people.stamp - leader.seen_at
-        nearby = unseen_s < _TRAIL_S and abs(best.position - self._last_seen.position) < 0.7 + _WALK_MPS * unseen_s
-        rival = min((unlikeness(best.colours, each) for each in self._strangers.values()), default=math.inf)
+        nearby = (
+            unseen_s < _TRAIL_S
+            and abs(best.position - self._last_seen.position) < 0.7 + _WALK_MPS * unseen_s
+        )
+        rival = min(
+            (unlikeness(best.colours, each) for each in self._strangers.values()), default=math.inf
+        )
         if unlike[best] < min(_ALIKE_NEARBY if nearby else _ALIKE, rival + _BENEFIT):
             self.leader = best
             self._strangers.pop(best, None)
@@ -104,14 +109,18 @@ class FollowPilot(PursuitPilot):
             self._last_seen, self._trailed = mover, False
             if not trail or abs(mover.position - trail[-1]) > _FOOTSTEP_M:
                 trail.append(mover.position)
-            self.activity = Activity(f"Following, {abs(offset):.1f} m away.", self.leader.detection.box)
+            self.activity = Activity(
+                f"Following, {abs(offset):.1f} m away.", self.leader.detection.box
+            )
         if 0 <= unseen_s < _BLINK_S:
             return Goal(mover, follow.distance_m, follow.speed_mps, trail=tuple(trail))
         # They may have turned a corner, and the only way known to be open is the one that they took.
         place, velocity = self._last_seen
         way = np.array([*trail, *(place + velocity * np.array(_ONWARD_S))])
         if not self._trailed:
-            self.search_side = math.copysign(1.0, ((way[-1] + 3 * velocity - here) * cmath.rect(1, -now.yaw)).imag)
+            self.search_side = math.copysign(
+                1.0, ((way[-1] + 3 * velocity - here) * cmath.rect(1, -now.yaw)).imag
+            )
         self._trailed |= abs(way[-1] - here) < _THERE_M or not 0 <= unseen_s < _TRAIL_S
         if self._trailed:
             return None

@@ -9,6 +9,7 @@ import numpy as np
 
 from fibi_perception.adaptation.consistency import Consistency
 from fibi_perception.adaptation.survey import Survey
+from fibi_perception.runtime import Array
 
 _STEPS, _RATE, _MOMENTUM = 300, 0.02, 0.9
 _RIDGE = 0.02  # As a share of the features' mean variance.
@@ -17,29 +18,33 @@ _RIDGE = 0.02  # As a share of the features' mean variance.
 def tune_last_layer(
     survey: Survey, loss: Consistency, out: Path, progress: Callable[[str], None]
 ) -> None:
-    rows = np.array([sight.row for sight in survey.sights])
+    sights = survey.sights
+    rows = np.array([sight.row for sight in sights])
     members = [np.flatnonzero(rows == row) for row in range(rows.max() + 1)]
-    whitened, whiteners = [], []
+    tables: list[Array] = []
+    whiteners: list[Array] = []
     for own in members:
-        features = np.array([np.append(survey.sights[n].features, np.float32(1)) for n in own])
-        # In these axes, one learning rate suits every direction.
-        used = features[(loss.old | loss.new)[own]].astype(float)
-        ridge = _RIDGE * used.var(axis=0).mean()
-        spreads, axes = np.linalg.eigh(used.T @ used / len(used))
-        whiteners.append((axes / np.sqrt(np.maximum(spreads, 0) + ridge + 1e-9)).astype(np.float32))
-        whitened.append(features @ whiteners[-1])
-    changes = np.zeros((len(members), len(whiteners[0])), np.float32)
-    log_m, mean = loss.first.copy(), np.zeros_like(changes)
+        table = np.array([np.append(sights[n].features, np.float32(1)) for n in own])
+        shared = bool(tables) and np.array_equal(table, tables[-1])  # As when heads share a layer.
+        tables.append(tables[-1] if shared else table)
+        whiteners.append(whiteners[-1] if shared else _whitener(table[(loss.old | loss.new)[own]]))
+    changes = np.zeros((len(members), tables[0].shape[1]), np.float32)
+    log_m, means = loss.first.copy(), np.zeros_like(changes)
     for step in range(_STEPS):
         by_sight = loss.gradient(log_m).astype(np.float32)
-        slope = np.stack(
-            [by_sight[own] @ each for own, each in zip(members, whitened, strict=True)]
-        )
-        mean += (1 - _MOMENTUM) * (
-            slope / (np.linalg.norm(slope, axis=1, keepdims=True) + 1e-9) - mean
-        )
-        changes -= _RATE * (1 - step / _STEPS) * mean
-        for own, each, change in zip(members, whitened, changes, strict=True):
-            log_m[own] = loss.first[own] + each @ change
+        for own, table, whitener, mean, change in zip(
+            members, tables, whiteners, means, changes, strict=True
+        ):
+            slope = by_sight[own] @ table @ whitener
+            mean += (1 - _MOMENTUM) * (slope / (np.linalg.norm(slope) + 1e-9) - mean)
+            change -= _RATE * (1 - step / _STEPS) * (whitener @ mean)
+            log_m[own] = loss.first[own] + table @ change
         progress(f"tuning  {step / _STEPS:.0%}")
-    survey.probe.write(np.stack([w @ c for w, c in zip(whiteners, changes, strict=True)]), out)
+    survey.probe.write(changes, out)
+
+
+def _whitener(features: Array) -> Array:
+    """In these axes, one learning rate suits every direction."""
+    ridge = _RIDGE * features.var(axis=0).mean()
+    spreads, axes = np.linalg.eigh(features.T @ features / len(features))
+    return axes / np.sqrt(np.maximum(spreads, 0) + ridge + 1e-9)

@@ -33,7 +33,9 @@ class Probe:
                 np.stack([numpy_helper.to_array(values[layer.input[n]]) for layer in layers])
                 for n in (1, 2)
             )
-            self._network = cv2.dnn.readNetFromONNX(np.frombuffer(_cut(model, layers), np.uint8))
+            trunk = np.frombuffer(_cut(model, layers), np.uint8)
+            del model, layers, values  # Here and below, one copy at a time is what fits a Pi.
+            self._network = cv2.dnn.readNetFromONNX(trunk)
         except Exception as error:  # protobuf's and OpenCV's errors share no narrower base class.
             raise damaged(folder, error) from None
         self._weights = self._weights.reshape(*self._biases.shape, -1)
@@ -50,11 +52,12 @@ class Probe:
         output = self._weights @ features + self._biases[..., None]
         return output.reshape(self.manifest.output_shape[1:])
 
-    def by_row(self, features: Array) -> Array:
-        return features[self._layer_of]
+    def of_row(self, features: Array, row: int) -> Array:
+        return features[self._layer_of[row]]
 
     def write(self, changes: Array, folder: Path) -> None:
-        """`changes` has a line a row: for each weight, and last for the bias."""
+        """`changes` has a line a row: for each weight, and last for the bias. It ends the probe."""
+        del self._network
         weights, biases = self._weights.copy(), self._biases.copy()
         weights[self._layer_of, self._row_in_layer] += changes[:, :-1]
         biases[self._layer_of, self._row_in_layer] += changes[:, -1]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import cmath
 import math
+import tempfile
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +55,7 @@ class Survey:
     def __init__(self, probe: Probe) -> None:
         self.probe = probe
         self.sights: list[Sight] = []
-        self._jpegs: list[bytes] = []
+        self._frames, self._count = tempfile.TemporaryDirectory(), 0  # A Pi's memory is scarce.
 
     @property
     def manifest(self) -> Manifest:
@@ -61,31 +63,37 @@ class Survey:
 
     def image(self, frame: int) -> Image:
         """At the network's size."""
-        return decode(self._jpegs[frame], "a frame")
+        return decode(Path(self._frames.name, str(frame)).read_bytes(), "a frame")
 
     def rehearse(self) -> Iterator[None]:
         """Yields after each view."""
         with zipfile.ZipFile(REHEARSAL_FILE) as views:
             for name in views.namelist():
-                yield self.add(decode(views.read(name), name))
+                self.add(decode(views.read(name), name))
+                yield
 
     def add(self, image: Image, state: State | None = None, optics: Optics | None = None) -> None:
-        frame, manifest, probe = len(self._jpegs), self.manifest, self.probe
-        self._jpegs.append(encode_jpeg(shrink(image, manifest), 97))
+        frame, manifest, probe = self._count, self.manifest, self.probe
+        self._count += 1
+        Path(self._frames.name, str(frame)).write_bytes(encode_jpeg(shrink(image, manifest), 97))
         features = probe.features(self.image(frame))
-        output, by_row = probe.output(features), probe.by_row(features)
+        output = probe.output(features)
         optics = optics or Optics.ideal(manifest.width, manifest.height, manifest.fov_rad)
+        sights: list[tuple[int, people.Person | None, Array, complex]]
         if manifest.task == PEOPLE:
             found = people.separate(output, manifest)
             sights = [
-                (0, each, each.mean(by_row[0]), people.sight_line(each, output, manifest, optics))
+                (0, each, each.mean(features[0]).astype(np.float32), people.sight_line(each, output, manifest, optics))
                 for each in (_alone(found, manifest) if state else found)
             ]
         else:
             headings = enumerate(headings_through(manifest, optics.fov_rad or manifest.fov_rad))
-            sights = [(row, None, by_row[row, :, 0], cmath.rect(1, rad)) for row, rad in headings]
+            sights = [
+                (row, None, probe.of_row(features, row)[:, 0], cmath.rect(1, rad))
+                for row, rad in headings
+            ]
         for row, person, own, ray in sights:
-            sight = Sight(frame, row, person, 0.0, own.astype(np.float32))
+            sight = Sight(frame, row, person, 0.0, own)
             if state:
                 origin, ray = complex(*state.position[:2]), ray * cmath.rect(1, state.yaw)
                 sight = sight._replace(stamp=state.stamp, origin=origin, ray=ray)
