@@ -1,15 +1,14 @@
 """What `fibi adapt` gains in a new look, and loses in the old one.
 
-    python bench/adaptation.py people A-B [WEIGHTS…]
+    python bench/adaptation.py people A-B LOOK [WEIGHTS…]
     python bench/adaptation.py flights DATA MODEL [WEIGHTS…]
     python bench/adaptation.py rehearsal          # writes the shipped views of the old look
 
-`people` adapts on one flight in a carnival home, and scores another flight there and in the same home
-with its standard look. `flights` adapts on the real lab's training flights, and scores the others, and
-simulated homes. Its MODEL should never have seen that lab.
+`people` adapts on one flight in a home with that look. It scores another flight there, and in the
+same home with its standard look. `flights` adapts on the real lab's training flights, and scores the
+others, and simulated homes. Its MODEL should never have seen that lab.
 """
 
-import cmath
 import json
 import os
 import subprocess
@@ -20,7 +19,9 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import processes
 from real_data import VALIDATION_FLIGHTS
+from support.visits import position_error_m, visit
 
 from fibi_bringup.arguments import whole_range
 from fibi_core import images
@@ -31,22 +32,13 @@ from fibi_learning.scoring import auc, score
 from fibi_learning.sim_views import views
 from fibi_perception.adaptation.survey import REHEARSAL_FILE
 from fibi_perception.model import find_model
-from fibi_perception.people import PeopleFinder
 from fibi_perception.predictor import Predictor
 from fibi_sim.proximity import Hull
-
-sys.path.append(str(Path(__file__).parents[1] / "test"))
-from support.visits import visit
-
-# A forked child's peak would count this process's memory too.
-RUN = """import atexit, runpy
-atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
-runpy.run_module("fibi_bringup")"""
 
 
 def adapt(bags, model, weights, out):
     """The model to fly afterwards, and what the command cost on one core."""
-    command = sys.executable, "-c", RUN, "adapt", *bags, "--model", model, "--weights", weights
+    command = *processes.MEASURED, "adapt", *bags, "--model", model, "--weights", weights
     started, core = time.perf_counter(), {min(os.sched_getaffinity(0))}
     done = subprocess.run(
         [*command, "--out", out],
@@ -54,23 +46,10 @@ def adapt(bags, model, weights, out):
         text=True,
         preexec_fn=lambda: os.sched_setaffinity(0, core),
     )
-    cost = {"s": time.perf_counter() - started, "mb": int(done.stdout.split()[-1]) / 1024}
+    cost = {"s": time.perf_counter() - started, "mb": int(done.stdout.split()[-1]) * 1.024e-3}
     if done.returncode:
         print(done.stderr.strip())
     return model if done.returncode else str(out), {**cost, "refused": bool(done.returncode)}
-
-
-def position_error_m(model, frames, optics):
-    """Of the likeliest person, in the frames where it finds one."""
-    finder, errors_m = PeopleFinder(model), []
-    finder.optics = optics
-    for jpeg, place in frames[::3]:
-        if found := finder.find(0.0, images.decode(jpeg, "")).found:
-            person = max(
-                found, key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1])
-            )
-            errors_m.append(abs(cmath.rect(person.range_m, person.bearing_rad) - place))
-    return np.mean(errors_m)
 
 
 def show(**figures):
@@ -81,12 +60,12 @@ def rounded(figures):
     return {key: round(float(value), 3) for key, value in figures.items()}
 
 
-def people(scratch, seeds, *choices):
+def people(scratch, seeds, look, *choices):
     rows = {weights: [] for weights in choices or ["last"]}
     for seed in whole_range(seeds):
-        visit(seed, "carnival", 105, bag := scratch / f"{seed}")
+        visit(seed, look, 105, bag := scratch / f"{seed}")
         trials = {
-            "new": visit(seed, "carnival", 45, rhythm=1.4),
+            "new": visit(seed, look, 45, rhythm=1.4),
             "old": visit(seed, "standard", 45, rhythm=1.4),
         }
         before = {

@@ -9,8 +9,19 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
-FIBI = (sys.executable, "-c", "import sys, fibi_bringup.cli as c; sys.exit(c.main())")
+FIBI = sys.executable, "-m", "fibi_bringup"
+# It ends by printing its peak memory in kB. The figure from `wait4` would count its parent's too.
+MEASURED = (
+    sys.executable,
+    "-c",
+    """import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+runpy.run_module("fibi_bringup")""",
+)
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))  # For its `support`.
 
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 19)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -40,10 +51,10 @@ def board(*arguments):
         yield f"http://127.0.0.1:{port + 1}/camera.mjpg"
 
 
-def board_state():
+def board_state(method="GET", path="/state"):
     web = http.client.HTTPConnection("127.0.0.1", int(os.environ["PIGPIO_PORT"]) + 1)
     with contextlib.closing(web):
-        web.request("GET", "/state")
+        web.request(method, path)
         return json.load(web.getresponse())
 
 

@@ -3,7 +3,7 @@
   ros__parameters:
     seed: 0               # Picks the home, the start, the draughts and this blimp's flaws.
     duration_s: 0.0       # When to end a real-time flight. 0 is never.
-    look: standard        # carnival has patterns that the shipped model has never seen.
+    look: standard        # carnival and dusk are looks that the shipped models have never seen.
     people: 0             # Who stroll about. `--mode follow` makes it 3.
     markers: 0            # On a wall: one, or a pair. `--mode approach` makes it 1.
     carried: false        # A person walks about with it, as for `fibi collect`.

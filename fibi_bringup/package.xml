@@ -12,12 +12,19 @@
   <exec_depend>fibi_msgs</exec_depend>
   <exec_depend>fibi_perception</exec_depend>
   <exec_depend>fibi_sensors</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
-  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <!-- fibi_sim, fibi_learning and fibi_cockpit are left out, so that a blimp can do without them. -->
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -9,9 +9,10 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <exec_depend>fibi_core</exec_depend>
   <exec_depend>fibi_msgs</exec_depend>
-  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pigpio</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>std_srvs</exec_depend>
 
   <export>

@@ -7,7 +7,7 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
-  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>fibi_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -19,8 +19,8 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
-  <exec_depend>std_msgs</exec_depend>
-  <exec_depend>std_srvs</exec_depend>
+  <!-- Left out, as a blimp flies without them: mcap to record, rosbags to read bags, and
+       ONNX Runtime, for which OpenCV stands in. -->
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -8,9 +8,11 @@
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <exec_depend>fibi_core</exec_depend>
-  <exec_depend>sensor_msgs</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pigpio</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <!-- picamera2 comes with Raspberry Pi OS, and has no rosdep key. -->
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -9,12 +9,13 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <exec_depend>fibi_control</exec_depend>
   <exec_depend>fibi_core</exec_depend>
-  <exec_depend>fibi_msgs</exec_depend>
   <exec_depend>fibi_perception</exec_depend>
+  <exec_depend>fibi_sensors</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pigpio</exec_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

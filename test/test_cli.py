@@ -37,7 +37,7 @@ def test_the_planner_beats_flying_blind():
     [
         (["eval", "--seeds", "9-3"], "rising range"),
         (["eval", "--minutes", "nan"], "'nan' is not a number"),
-        (["eval", "--pilot", "ace"], "planner, flot, straight"),
+        (["eval", "--pilot", "ace"], "planner, flot, straight, learned"),
         (["eval", "--model", "nothing"], "nothing: no such model"),
         (["eval", "--settings", "absent.yaml"], "absent.yaml: No such file"),
         (["predict", "absent.jpg"], "absent.jpg: no such file"),

@@ -4,7 +4,7 @@ import signal
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.cockpits import fly_with_cockpit
-from support.programs import PATIENCE_S
+from support.programs import PATIENCE_S, wait_for
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -16,8 +16,9 @@ expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 @pytest.fixture
-def sim(start, tmp_path, domain):
-    return fly_with_cockpit(start, tmp_path, "--mode", "teleop", "--camera-only")
+def sim(start, tmp_path, domain, request):
+    options = getattr(request, "param", ())
+    return fly_with_cockpit(start, tmp_path, "--mode", "teleop", "--camera-only", *options)
 
 
 @pytest.fixture
@@ -143,3 +144,14 @@ def test_a_picture_is_taken_named_and_shown_as_text(open_page, sim):
     page.keyboard.press("Enter")
     expect(page.locator("#picture img")).to_be_visible()
     expect(page.locator("#picture img")).to_have_js_property("naturalWidth", 160)
+
+
+@pytest.mark.parametrize("sim", [("--people", 1)], indirect=True)
+def test_following_is_shown_and_a_tap_reaches_the_pilot(open_page, outsider):
+    from geometry_msgs.msg import PointStamped
+
+    page, picks = open_page(), outsider.listen(PointStamped, "follow/pick")
+    page.get_by_role("button", name="follow").click()
+    expect(page.locator("#doing")).to_contain_text("Following")
+    wait_for(lambda: page.click("#video") or picks)
+    assert (picks[0].point.x, picks[0].point.y) == pytest.approx((0.5, 0.5), abs=0.01)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from xml.etree import ElementTree
 
 import pytest
 from support.programs import ROOT, wait_for
@@ -65,8 +66,9 @@ def test_messages_alone_and_then_the_on_board_packages(tmp_path, start, board, o
     assert output_of(sourced(tmp_path, code, without=HEAVY), tmp_path).startswith(str(tmp_path))
 
     build(tmp_path, "fibi_msgs", *ON_BOARD)
-    manifests = "".join(path.read_text() for path in (tmp_path / "install").rglob("package.xml"))
-    assert not any(name in manifests for name in (*HEAVY, "fibi_sim", "fibi_learning"))
+    manifests = (ElementTree.parse(path) for path in (tmp_path / "install").rglob("package.xml"))
+    needs = " ".join(need.text for each in manifests for need in each.iter("exec_depend"))
+    assert not any(name in needs for name in (*HEAVY, "fibi_sim", "fibi_learning"))
     fly = "fly", "--record", "bag", "--profile", "zero-w", "--camera", board.camera
     program = start(*fibi_from(tmp_path, *fly, without=HEAVY), cwd=tmp_path)
     operator = Operator(outsider, board)

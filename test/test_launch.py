@@ -34,7 +34,7 @@ def workspace(monkeypatch, tmp_path, domain):
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path))
 
 
-@pytest.mark.parametrize(("composed", "processes"), [("false", 8), ("true", 2)])
+@pytest.mark.parametrize(("composed", "processes"), [("false", 12), ("true", 2)])
 def test_launch_steer_and_ctrl_c(start, outsider, composed, processes):
     states, truth = (
         outsider.listen(FlightState, "flight_state"),
@@ -65,7 +65,7 @@ def test_a_duration_ends_the_whole_launch(start):
     launch = start(*SIM, "duration:=1", "mode:=idle", "namespace:=blue")
     assert launch.wait() == 0
     assert "Traceback" not in launch.output
-    assert launch.output.count("finished cleanly") == 7
+    assert launch.output.count("finished cleanly") == 11
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_duration_ends_the_whole_launch(start):
     [
         ("mode:=warp", "invalid choice"),
         ("sead:=3", "Did you mean 'seed'"),
-        ("pilot:=ace", "one of"),
+        ("pilot:=ace", "no such pilot"),
     ],
 )
 def test_a_bad_argument_starts_nothing(start, argument, words):

@@ -11,8 +11,8 @@ from support.programs import fibi, refusal
 
 from fibi_core.body import shipped_body
 from fibi_core.images import decode
-from fibi_core.signals import Optics
 from fibi_core.networks import on_onnx_runtime, on_opencv
+from fibi_core.signals import Optics
 from fibi_learning.sim_views import views
 from fibi_perception.model import SHIPPED_DIR
 from fibi_perception.predictor import Predictor

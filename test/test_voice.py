@@ -88,6 +88,7 @@ def echo(sim, internet):
         ),
         ("back 30cm", "Move", {"way": "back", "amount": "30", "length": "cm"}),
         ("fly two feet up", "Move", {"go": "go", "way": "up", "amount": "2", "length": "ft"}),
+        ("Follow me!", "Follow", {}),
         ("turn round", "Turn", {"side": "around"}),
         ("name it Stop the motors", "NamePicture", {"name": "Stop the motors"}),
         ("stop.", "AMAZON.StopIntent", {}),
@@ -133,6 +134,11 @@ def test_signed_requests_exercise_every_intent(echo, sim, internet):
         client.next("news", lambda news: abs(news["achieved"][1]) < 0.05)
         assert "exploring" in echo.say("Explore")
         assert "My mode is explore" in echo.say("Status")
+        for intent, words in (("Follow", "nearest person"), ("Approach", "the target")):
+            assert words in echo.say(intent)
+            client.next("news", lambda news, said=intent: news["flight"]["mode"] == said.lower())
+        for intent in ("AdaptToPerson", "AdaptToRoom"):
+            assert "--adapt" in echo.say(intent)
         assert "hover" in echo.say("Hover")
         assert "landing" in echo.say("Land")
         assert "motors are off" in echo.say("EmergencyStop")

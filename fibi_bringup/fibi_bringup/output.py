@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import json
 import math
 import shutil
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from fibi_core.errors import FibiError
+from fibi_core.json_text import as_json
 
 _TERMINAL_EVERY_S = 0.1
 
@@ -65,18 +65,19 @@ def unused_path(given: Path | None, default: Path) -> Path:
 
 
 @contextlib.contextmanager
-def whole_folder(out: Path) -> Iterator[Path]:
-    """A folder to fill, which becomes `out` only when it is complete."""
+def whole(out: Path) -> Iterator[Path]:
+    """A path to write, which becomes `out` only when it is complete."""
     unused_path(out, out).parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".fibi", dir=out.parent) as scratch:
-        (folder := Path(scratch, "new")).mkdir()
+        yield (path := Path(scratch, f"new{out.suffix}"))
+        path.replace(out.resolve())
+
+
+@contextlib.contextmanager
+def whole_folder(out: Path) -> Iterator[Path]:
+    with whole(out) as folder:
+        folder.mkdir()
         yield folder
-        folder.replace(out)
-
-
-def as_json(result: Mapping[str, Any]) -> str:
-    """JSON has no NaN, so a figure that was never measured is null."""
-    return json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None))
 
 
 def print_result(result: Mapping[str, Any], *, in_json: bool) -> None:

@@ -15,13 +15,14 @@ from std_srvs.srv import SetBool
 
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
+from fibi_core.ros.calls import Call
 from fibi_core.ros.node import FibiNode
 from fibi_core.ros.recording import Recording
 from fibi_core.signals import Frame
 from fibi_msgs.srv import Adapt, SetMode
 
 _GAINS = [f"{loop}.{term}" for loop in ("forward", "turn", "height") for term in ("kp", "ki", "kd")]
-_TRIES, _TRY_S, _POLL_S = 4, 0.7, 0.005
+_PATIENCE_S, _POLL_S = 2.8, 0.005
 
 
 class Link:
@@ -99,17 +100,9 @@ class Link:
 
 
 async def _call(client: Any, **fields: Any) -> Any:
-    """Asks again until answered: DDS can lose a reply to a client that it has only just met."""
-    futures: list[Any] = []
-    try:
-        for _ in range(_TRIES):
-            if client.service_is_ready():
-                futures.append(client.call_async(client.srv_type.Request(**fields)))
-            for _ in range(round(_TRY_S / _POLL_S)):
-                if done := next((future for future in futures if future.done()), None):
-                    return done.result()
-                await asyncio.sleep(_POLL_S)
-    finally:
-        for future in futures:
-            client.remove_pending_request(future)
+    with Call(client, **fields) as call:
+        for _ in range(round(_PATIENCE_S / _POLL_S)):
+            if response := call.poll():
+                return response
+            await asyncio.sleep(_POLL_S)
     raise FibiError("The blimp does not answer, so it may not have heard.")

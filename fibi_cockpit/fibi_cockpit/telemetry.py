@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import time
 from collections import deque
@@ -129,8 +128,3 @@ class Telemetry:
             if key in self._heard:
                 parts[key] = parts.get(key) or ("" if self._fresh(key) else "Silent.")
         return parts
-
-
-def as_json(**fields: Any) -> str:
-    """A browser's JSON has no NaN or infinity, so those become null."""
-    return json.dumps(json.loads(json.dumps(fields), parse_constant=lambda _: None))

@@ -13,11 +13,11 @@ from std_srvs.srv import SetBool
 
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
+from fibi_core.ros.calls import Call
 from fibi_core.signals import Command, FlightState
 from fibi_msgs.srv import SetMode
 
 _PATIENCE_S = 8.0
-_RETRY_S = 1.0
 
 
 class Remote:
@@ -65,27 +65,15 @@ class Remote:
         self.flight_state = topics.FLIGHT_STATE.unpack(message)
 
     def _call(self, service: Any, name: str, **fields: Any) -> Any:
-        """Asks again until answered: DDS can lose a reply to a client that it has only just met."""
         client = self._node.create_client(service, name)
-        futures: list[Any] = []
-        asked_at = -_RETRY_S
-
-        def answered() -> bool:
-            nonlocal asked_at
-            if any(future.done() for future in futures):
-                return True
-            if client.service_is_ready() and time.monotonic() - asked_at >= _RETRY_S:
-                asked_at = time.monotonic()
-                futures.append(client.call_async(service.Request(**fields)))
-            return False
-
         try:
-            self._wait_for(answered)
-            return next(future for future in futures if future.done()).result()
+            with Call(client, **fields) as call:
+                self._wait_for(call.poll)
+                return call.poll()
         finally:
             self._node.destroy_client(client)
 
-    def _wait_for(self, done: Callable[[], bool]) -> None:
+    def _wait_for(self, done: Callable[[], object]) -> None:
         deadline = time.monotonic() + _PATIENCE_S
         while not done():
             if time.monotonic() > deadline:

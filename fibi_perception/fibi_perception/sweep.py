@@ -54,7 +54,9 @@ class History:
             right, down, ahead = (
                 (old.pose.position - view.pose.position) @ view.pose.attitude
             ).tolist()
-            turn_rad = math.acos(min(float(old.pose.attitude[:, 2] @ view.pose.attitude[:, 2]), 1.0))
+            turn_rad = math.acos(
+                min(float(old.pose.attitude[:, 2] @ view.pose.attitude[:, 2]), 1.0)
+            )
             recent = 0 < view.stamp - old.stamp < _OLDEST_S
             if (
                 recent

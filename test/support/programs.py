@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[2]
-FIBI = (sys.executable, "-c", "import sys, fibi_bringup.cli as c; sys.exit(c.main())")
+FIBI = sys.executable, "-m", "fibi_bringup"
 PATIENCE_S = 60
 
 

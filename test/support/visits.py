@@ -4,11 +4,15 @@ import cmath
 import contextlib
 import math
 
+import numpy as np
+
+from fibi_core import images
 from fibi_core.bag_writer import BagWriter
 from fibi_core.geometry import wrap
 from fibi_core.ros import topics
 from fibi_core.ros.recording import record
 from fibi_core.signals import Command
+from fibi_perception.people import PeopleFinder
 from fibi_sim.flight import Flight
 
 EPOCH_S = 1000.0
@@ -63,3 +67,16 @@ def visit(seed, look, seconds, bag=None, rhythm=1.0):
                     topic.to_message(value._replace(stamp=stamp), 0),
                 )
     return list(zip(frames, places, strict=False)), optics
+
+
+def position_error_m(model, frames, optics):
+    """Of the likeliest person, in the frames where it finds one."""
+    finder, errors_m = PeopleFinder(model), []
+    finder.optics = optics
+    for jpeg, place in frames[::3]:
+        if found := finder.find(0.0, images.decode(jpeg, "")).found:
+            person = max(
+                found, key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1])
+            )
+            errors_m.append(abs(cmath.rect(person.range_m, person.bearing_rad) - place))
+    return np.mean(errors_m)

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from fibi_bringup import arguments
-from fibi_bringup.output import StatusLine, as_json, unused_path, whole_folder
+from fibi_bringup.output import StatusLine, unused_path, whole_folder
+from fibi_core.json_text import as_json
 
 
 def register(commands: arguments.Commands) -> None:

@@ -6,7 +6,7 @@ import contextlib
 from argparse import Namespace
 
 from fibi_bringup import arguments
-from fibi_bringup.output import unused_path
+from fibi_bringup.output import unused_path, whole, whole_folder
 
 
 def register(commands: arguments.Commands) -> None:
@@ -25,10 +25,8 @@ def _report(options: Namespace) -> None:
     from fibi_core.bags import Bag
 
     out = unused_path(options.out, arguments.path(f"./{_name(options)}.html"))
-    with Bag(options.bag) as bag:
-        text = report(bag, arguments.chosen_topics(options))
-    with out.open("x", encoding="utf-8", errors="replace") as file:
-        file.write(text)
+    with Bag(options.bag) as bag, whole(out) as file:
+        file.write_text(report(bag, arguments.chosen_topics(options)), "utf-8", "replace")
     print(out)
 
 
@@ -37,13 +35,12 @@ def _recover(options: Namespace) -> None:
     from fibi_core.bags import Bag
 
     out = unused_path(options.out, options.bag.resolve().with_name(f"{_name(options)}_recovered"))
-    with Bag(options.bag) as bag:
+    with Bag(options.bag) as bag, whole_folder(out) as folder:
         settings = (
             bag.settings_file.read_text("utf-8", "replace") if bag.settings_file.exists() else ""
         )
-        out.mkdir(parents=True, exist_ok=True)
-        with contextlib.closing(BagWriter(out, settings)) as whole:
-            bag.copy_to(whole)
+        with contextlib.closing(BagWriter(folder, settings)) as copy:
+            bag.copy_to(copy)
     print(f"{out}: {bag.duration_s:.1f} s, {len(bag.types)} topics")
 
 

@@ -6,7 +6,8 @@ from argparse import Namespace
 
 from fibi_bringup import arguments
 from fibi_bringup.arguments import number
-from fibi_bringup.output import StatusLine, as_json, unused_path
+from fibi_bringup.output import StatusLine, unused_path
+from fibi_core.json_text import as_json
 
 _HEADINGS = "round  crashes  frames  m a contact   m/s  coverage"
 _ROW = "{round:5}{crashes:9}{frames:8}{m_per_contact:13.1f}{mean_speed_mps:6.2f}{coverage:10.0%}"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from argparse import Namespace
 
 from fibi_bringup import arguments
-from fibi_bringup.output import StatusLine, unused_path
+from fibi_bringup.output import StatusLine, whole
 from fibi_core.errors import FibiError
 
 _CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
@@ -42,32 +43,25 @@ def _run(options: Namespace) -> None:
     from fibi_perception.model import find_model
     from fibi_perception.predictor import default_model
 
-    out, explainer = (
-        unused_path(options.out, options.out),
-        Explainer(find_model(options.model or default_model())),
-    )
+    explainer = Explainer(find_model(options.model or default_model()))
     frames = (picture for path in options.paths for picture in pictures(path, options.topic))
-    first = list(itertools.islice(frames, 5))
-    video = None
-    if codec := _CODECS.get(out.suffix.lower()):
-        span_s = first[-1].stamp - first[0].stamp
-        rate_hz = min(max((len(first) - 1) / span_s, 1.0), 60.0) if span_s > 0 else _USUAL_HZ
-        video = cv2.VideoWriter(
-            str(out.resolve()), cv2.VideoWriter.fourcc(*codec), rate_hz, (WIDTH, HEIGHT)
-        )
-        if not video.isOpened():
-            raise FibiError(f"{out}: cannot be written. Check that its folder exists.")
-    else:
-        out.mkdir(parents=True, exist_ok=True)
-    try:
-        with StatusLine() as line:
-            for count, picture in enumerate(itertools.chain(first, frames), 1):
-                drawn = explainer.draw(picture.image)
-                video.write(drawn) if video else (out / f"{count:06}.jpg").write_bytes(
-                    encode_jpeg(drawn)
-                )
-                line.show(f"{count} frames")
-    finally:
-        if video:
-            video.release()
-    print(f"{out}: {count} frames")
+    first, video = list(itertools.islice(frames, 5)), None
+    with StatusLine() as line, whole(options.out) as out, contextlib.ExitStack() as stack:
+        if codec := _CODECS.get(out.suffix.lower()):
+            span_s = first[-1].stamp - first[0].stamp
+            rate_hz = min(max((len(first) - 1) / span_s, 1.0), 60.0) if span_s > 0 else _USUAL_HZ
+            fourcc = cv2.VideoWriter.fourcc(*codec)
+            video = cv2.VideoWriter(str(out.resolve()), fourcc, rate_hz, (WIDTH, HEIGHT))
+            stack.callback(video.release)
+            if not video.isOpened():
+                raise FibiError(f"{options.out}: this OpenCV cannot write it. Give a folder.")
+        else:
+            out.mkdir()
+        for count, picture in enumerate(itertools.chain(first, frames), 1):
+            drawn = explainer.draw(picture.image)
+            if video:
+                video.write(drawn)
+            else:
+                (out / f"{count:06}.jpg").write_bytes(encode_jpeg(drawn))
+            line.show(f"{count} frames")
+    print(f"{options.out}: {count} frames")

@@ -10,7 +10,8 @@ from typing import Any
 from fibi_bringup import arguments, graph
 from fibi_bringup.comparison import in_words
 from fibi_bringup.discovery import confine_discovery
-from fibi_bringup.output import as_json, print_result
+from fibi_bringup.output import print_result
+from fibi_core.json_text import as_json
 from fibi_core.signals import Mode
 
 

@@ -7,8 +7,9 @@ from argparse import Namespace
 from typing import Any
 
 from fibi_bringup import arguments
-from fibi_bringup.output import StatusLine, as_json
+from fibi_bringup.output import StatusLine
 from fibi_core.errors import FibiError
+from fibi_core.json_text import as_json
 
 _BEFORE_CALIBRATING = """\
 Calibrating runs each motor in short bursts, for about 30 s. Let the blimp float at chest height

@@ -5,13 +5,13 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-import shutil
 from argparse import Namespace
 from typing import Any
 
 from fibi_bringup import arguments
-from fibi_bringup.output import StatusLine, as_json, unused_path
+from fibi_bringup.output import StatusLine, whole_folder
 from fibi_core.errors import FibiError
+from fibi_core.json_text import as_json
 from fibi_core.signals import Optics
 
 
@@ -58,24 +58,18 @@ def _label(options: Namespace) -> None:
     from fibi_learning.labelled_set import SetWriter
     from fibi_learning.labelling import label
 
-    out = unused_path(options.out, options.out)
     paths = dict.fromkeys(bag.resolve() for path in options.bags for bag in find_bags(path))
-    writer = SetWriter(out)
-    try:
-        with StatusLine() as line:
-            for path in paths:
-                with Bag(path) as bag:
-                    labels = label(bag, arguments.chosen_topics(options), options.delay, line.show)
-                    if options.fov and not labels.optics:
-                        shape = images.from_message(
-                            next(bag.messages(labels.camera))[1], str(path)
-                        ).shape
-                        labels = dataclasses.replace(
-                            labels,
-                            optics=Optics.ideal(shape[1], shape[0], math.radians(options.fov)),
-                        )
-                    writer.add(bag, labels)
-                line.say(f"{path.name}: {_in_words(labels.tally())}")
+    with StatusLine() as line, whole_folder(options.out) as folder:
+        writer = SetWriter(folder)
+        for path in paths:
+            with Bag(path) as bag:
+                labels = label(bag, arguments.chosen_topics(options), options.delay, line.show)
+                if options.fov and not labels.optics:
+                    first = images.from_message(next(bag.messages(labels.camera))[1], str(path))
+                    optics = Optics.ideal(first.shape[1], first.shape[0], math.radians(options.fov))
+                    labels = dataclasses.replace(labels, optics=optics)
+                writer.add(bag, labels)
+            line.say(f"{path.name}: {_in_words(labels.tally())}")
         totals = {
             key: sum(each[key] for each in writer.recordings.values())
             for key in ("frames", "labelled")
@@ -84,10 +78,7 @@ def _label(options: Namespace) -> None:
             raise FibiError(
                 "No frame could be labelled. Check that the range sensor faces ahead, and hears."
             )
-    except BaseException:  # Half a set would only block the next try.
-        shutil.rmtree(out / "images", ignore_errors=True)
-        raise
-    writer.finish()
+        writer.finish()
     totals["dropped"] = totals["frames"] - totals["labelled"]
     words = "{labelled} of {frames} frames are labelled, and {dropped} dropped.".format(**totals)
     print(

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fibi_bringup import arguments
-from fibi_bringup.output import as_json
 from fibi_core.errors import FibiError
+from fibi_core.json_text import as_json
 
 if TYPE_CHECKING:
     from fibi_core.media import Picture

@@ -6,7 +6,8 @@ from argparse import Namespace
 
 from fibi_bringup import arguments
 from fibi_bringup.arguments import number
-from fibi_bringup.output import StatusLine, as_json, whole_folder
+from fibi_bringup.output import StatusLine, whole_folder
+from fibi_core.json_text import as_json
 from fibi_core.signals import MAX_SEED
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from fibi_bringup import arguments
 from fibi_bringup.arguments import number
-from fibi_bringup.output import StatusLine, as_json
+from fibi_bringup.output import StatusLine
 from fibi_core.errors import FibiError
+from fibi_core.json_text import as_json
 from fibi_core.signals import MAX_SEED
 
 _SHAPE = ("network", "heads", "split", "width", "height")

@@ -80,11 +80,10 @@ class AdapterNode(FibiNode[AdapterSettings]):
         self._say(f"Recording, to adapt. {_ADVICE[task]}")
         recording = Recording(self, folder / f"{task}_flight", "")
         self._enough.clear()
-        (
-            timer := threading.Timer(
-                0 if self.host.stopped.is_set() else settings.record_s, self._enough.set
-            )
-        ).start()
+        timer = threading.Timer(
+            0 if self.host.stopped.is_set() else settings.record_s, self._enough.set
+        )
+        timer.start()
         recording.write(self._enough)
         timer.cancel()
         self._say("Adapting.")

@@ -10,7 +10,7 @@ from fibi_core.images import Image, encode_jpeg
 from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
 from fibi_core.signals import Frame
-from fibi_perception.model import find_model
+from fibi_perception.model import COLLISION, DEPTH, Manifest, find_model
 
 if TYPE_CHECKING:
     from fibi_learning.explain import Explainer
@@ -29,16 +29,18 @@ class SaliencyNode(FrameNode[SaliencySettings]):
     def build(self, settings: SaliencySettings) -> None:
         self._topic = self.resolve_topic_name(topics.SALIENCY.name)
         self._publish = self.publisher(topics.SALIENCY)
+        self._folder = find_model(settings.model, (COLLISION, DEPTH))
+        self._explicable = Manifest.read(self._folder).task == COLLISION
         super().build(settings)
 
     @cached_property
     def _explainer(self) -> Explainer:
         from fibi_learning.explain import Explainer
 
-        return Explainer(find_model(self.parameters.settings.model))
+        return Explainer(self._folder)
 
     def wanted(self) -> bool:
-        return bool(self.handle.get_count_subscribers(self._topic))
+        return self._explicable and bool(self.handle.get_count_subscribers(self._topic))
 
     def look(self, stamp: float, image: Image) -> None:
         if self.host.bag_time_s is None:

@@ -15,12 +15,13 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from fibi_cockpit.blimp import Blimp
 from fibi_cockpit.helm import Helm
 from fibi_cockpit.photos import Photos
-from fibi_cockpit.telemetry import Telemetry, as_json
+from fibi_cockpit.telemetry import Telemetry
 from fibi_cockpit.voice.assistant import Assistant
 from fibi_cockpit.voice.intents import Intent
 from fibi_cockpit.web.guard import Allowance, Guard
 from fibi_cockpit.web.viewer import GALLERY, NEWS, PLAN, REPLY, SALIENCY, VIDEO, Viewer
 from fibi_core.errors import FibiError
+from fibi_core.json_text import as_json
 from fibi_core.signals import Mode, Pick, Plan
 
 MAX_VIEWERS, MAX_MESSAGE_BYTES, MAX_MESSAGES_A_SECOND = 16, 2048, 200
@@ -66,16 +67,13 @@ class Server:
                 self._plan = self._telemetry.plan
                 for viewer in self.viewers:
                     self._send_plan(viewer)
-            shared = as_json(
-                feed=NEWS,
-                at=time.monotonic(),
-                recording_to=self._blimp.recording_to,
-                gains=self._gains,
-                **self._telemetry.summary(),
-            )
+            news: dict[str, Any] = {
+                "at": time.monotonic(),
+                "recording_to": self._blimp.recording_to,
+            }
+            news |= {"feed": NEWS, "gains": self._gains, **self._telemetry.summary()}
             for viewer in self.viewers:
-                delay = json.dumps(viewer.video_delay_s)
-                viewer.send(NEWS, f'{shared[:-1]}, "video_delay_s": {delay}}}')
+                viewer.send(NEWS, as_json(news, video_delay_s=viewer.video_delay_s))
 
     def _review_saliency(self) -> None:
         self._blimp.watch_saliency(any(each.wants_saliency for each in self.viewers))

@@ -83,7 +83,12 @@ class Survey:
         if manifest.task == PEOPLE:
             found = people.separate(output, manifest)
             sights = [
-                (0, each, each.mean(features[0]).astype(np.float32), people.sight_line(each, output, manifest, optics))
+                (
+                    0,
+                    each,
+                    each.mean(features[0]),
+                    people.sight_line(each, output, manifest, optics),
+                )
                 for each in (_alone(found, manifest) if state else found)
             ]
         else:

@@ -1,0 +1,110 @@
+"""Depth from motion, beside OpenCV's optical flow with triangulation, on the same pixels.
+
+    python bench/depth.py homes A-B [MODEL]   # in flight, with the blimp's own odometry
+    python bench/depth.py walk DATA [MODEL]   # the last third of the real walk
+
+`error` is the mean of |guess - truth| / truth, over all answered pixels whose truth is known.
+"""
+
+import json
+import sys
+import time
+from collections import deque
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from fibi_bringup.arguments import whole_range
+from fibi_core import rgbd
+from fibi_core.images import decode
+from fibi_perception.depth import DepthFinder, rectified
+from fibi_perception.lens import scaled
+from fibi_perception.sweep import DEPTHS_M, History, View, projection
+from fibi_perception.walks import walk
+from fibi_sim.tasks import exploring, steps
+
+FLOW = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+LEAST_PARALLAX_PX = 1.0
+
+
+class Peer:
+    """DIS flow to the frame that Fibi would pick, with the turn taken out, and least squares.
+
+    It answers where the flow is long enough, and gives a depth in Fibi's range.
+    """
+
+    def __init__(self):
+        self._history, self._greys = History(), {}
+
+    def metres(self, stamp, small, pose, matrix):
+        view, grey = View.of(stamp, small, pose), cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+        self._greys[stamp] = grey
+        if not (partners := self._history.partners(view)):
+            return np.full(grey.shape, np.nan)
+        turn, move = np.hsplit(projection(view, partners[0], matrix), [3])
+        older = self._greys[partners[0].stamp]
+        older = cv2.warpPerspective(
+            older, turn, grey.shape[::-1], None, cv2.WARP_INVERSE_MAP | 1, 1
+        )
+        flow, move = FLOW.calc(grey, older, None), np.linalg.solve(turn, move)[:, 0]
+        slide = move[:2] - move[2] * (np.indices(grey.shape)[::-1].transpose(1, 2, 0) + flow)
+        metres = (slide**2).sum(axis=2) / ((slide * flow).sum(axis=2) + 1e-9)
+        sound = (metres > DEPTHS_M[0]) & (metres < DEPTHS_M[-1])
+        return np.where(sound & (np.linalg.norm(flow, axis=2) > LEAST_PARALLAX_PX), metres, np.nan)
+
+
+def flown(seed):
+    """The default pilot flies, so every model is shown the same frames."""
+    flight = exploring(seed, {"predictor": {"model": "tiny"}, "simulator": {"camera_hz": 5.0}})
+    simulator, blimp, truths = flight.simulator, flight.simulator.blimp, deque()
+    lens = simulator.camera.lens
+    for _ in steps(flight, 1.0):
+        if simulator.filmed_at == flight.time_s:
+            truths.append(simulator.renderer.render(lens, blimp.gondola[0], blimp.attitude).depth_m)
+        if frame := flight.frame:
+            truth_m, pose = truths.popleft(), flight.drift.odometry.pose_at(frame.stamp)
+            if pose:
+                yield frame.stamp, decode(frame.jpeg, ""), lens.optics(0.0), pose, truth_m
+
+
+def walked(folder):
+    frames = list(walk(folder, {}))
+    for source, *rest in frames[len(frames) * 2 // 3 :]:
+        yield *rest, rgbd.read_depth(source)[0]
+
+
+def score(runs, model):
+    rows, times_ms = [], []
+    for frames in runs:
+        finder, peer = DepthFinder(model), Peer()
+        for stamp, image, optics, pose, truth_m in frames:
+            finder.optics, started = optics, time.thread_time()
+            depth = finder.find(stamp, image, pose)
+            times_ms.append(1000 * (time.thread_time() - started))
+            small = rectified(image, optics, finder.manifest)
+            theirs = peer.metres(stamp, small, pose, scaled(optics, small.shape)[0])
+            theirs = cv2.resize(theirs, truth_m.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            if any(optics.distortion):
+                truth_m = rectified(truth_m, optics, finder.manifest)
+            errors = abs(np.array([depth.metres(truth_m.shape), theirs]) / truth_m - 1)
+            rows.append(errors[:, np.isfinite(truth_m)][:, ::3].astype(np.float32))
+    ours, theirs = np.hstack(rows)
+    both = np.isfinite(ours + theirs)
+    figures = {
+        "error": np.nanmean(ours),
+        "answered": np.isfinite(ours).mean(),
+        "both_answered": both.mean(),
+        "error_there": ours[both].mean(),
+        "opencv_error_there": theirs[both].mean(),
+        "ms_p50": np.median(times_ms),
+        "ms_p99": np.percentile(times_ms, 99),
+    }
+    print(json.dumps({name: round(float(value), 3) for name, value in figures.items()}))
+
+
+if __name__ == "__main__":
+    cv2.setNumThreads(1)
+    kind, where, *model = sys.argv[1:]
+    runs = map(flown, whole_range(where)) if kind == "homes" else [walked(Path(where, "walk"))]
+    score(runs, *(model or ["depth"]))

@@ -1,0 +1,57 @@
+"""The Gymnasium environment's speed, and what an algorithm learns in it, beside a random policy.
+
+    python bench/learning.py [ALGORITHM [MINUTES [SEEDS]]]
+
+Each policy flies one episode in each of ten scoring homes, with ray-cast clearances.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium
+
+from fibi_bringup.arguments import whole_range
+from fibi_control.pilots.learned import POLICY_FILE
+from fibi_core.networks import load_network
+from fibi_learning.rl import ENVIRONMENT
+from fibi_learning.rl.train import Schooling, train_pilot
+
+HOMES = range(1000, 1010)
+
+
+def show(name, policy=None):
+    distance_m, contacts, coverage, count, started = 0.0, 0, 0.0, 0, time.process_time()
+    for home in HOMES:
+        environment, over = gymnasium.make(ENVIRONMENT, homes=[home]), False
+        seen, _ = environment.reset(seed=home)
+        environment.action_space.seed(home)
+        while not over:
+            inputs = {key: each[None] for key, each in seen.items()}
+            action = policy(**inputs)[0] if policy else environment.action_space.sample()
+            seen, _, _, over, info = environment.step(action)
+            count += 1
+        distance_m, contacts = distance_m + info["distance_m"], contacts + info["contacts"]
+        coverage += environment.unwrapped.flight.simulator.score.coverage / len(HOMES)
+    figures = {
+        "m_per_contact": round(distance_m / max(contacts, 1), 1),
+        "distance_m": round(distance_m),
+        "coverage": round(coverage, 2),
+        "steps_per_s": round(count / (time.process_time() - started)),
+    }
+    print(json.dumps({"policy": name, **figures}), flush=True)
+
+
+def main(algorithm="a2c", minutes="2", seeds="0-2"):
+    show("random")
+    for seed in whole_range(seeds):
+        with tempfile.TemporaryDirectory() as folder:
+            schooling = Schooling(algorithm, minutes=float(minutes), seed=seed)
+            train_pilot(schooling, {}, Path(folder), lambda _: None)
+            show(f"{algorithm} {seed}", load_network(Path(folder, POLICY_FILE)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,93 @@
+"""Flies the real drivers on the virtual board, recording, with a viewer and a fault every minute.
+
+    python bench/soak.py [MINUTES]
+
+It exits with 1 if a process ends, a motor runs in `idle` or afterwards, memory grows by over 5%, or
+the bag is not whole.
+"""
+
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import processes
+import psutil
+from support.cockpits import Client
+
+from fibi_core.bags import Bag
+from fibi_sim.board.faults import FAULTS
+
+FAULT_S, SETTLING_S, WARM_UP_SHARE = 12, 1.5, 0.1
+
+
+def rss_mb(process):
+    return psutil.Process(process.pid).memory_info().rss / 1e6
+
+
+def watch(viewer, seconds):
+    """Returns how often a motor ran after the mode had been `idle` for a while."""
+    until, flying_at, runs = time.monotonic() + seconds, time.monotonic(), 0
+    while (now := time.monotonic()) < until:
+        news = viewer.heard["news"]
+        if not (news and news[-1]["flight"] and news[-1]["flight"]["mode"] == "idle"):
+            flying_at = now
+        runs += now - flying_at > SETTLING_S and any(processes.board_state()["duties"])
+        for heard in viewer.heard.values():
+            del heard[:-1]
+        time.sleep(0.2)
+    return runs
+
+
+def soak(minutes, scratch, log):
+    rng, memory_mb, strays, logged = random.Random(0), [], 0, {"stdout": log, "stderr": log}
+    with (
+        processes.board("--seed", 803) as camera,
+        processes.running("ground", "--model=tiny", "--port=0", **logged) as ground,
+    ):
+        options = "--no-predictor", "--camera", camera, "--record", scratch / "bag"
+        with processes.running("fly", *options, **logged) as fly:
+            processes.take_off("explore")
+            with Client(re.search(r"Cockpit: (\S+)", Path(log.name).read_text())[1]) as viewer:
+                for minute in range(minutes):
+                    ends, fault = time.monotonic() + 60, rng.choice(sorted(FAULTS))
+                    processes.board_state("PUT", f"/faults/{fault}")
+                    strays += watch(viewer, FAULT_S)
+                    processes.board_state("DELETE", f"/faults/{fault}")
+                    strays += watch(viewer, FAULT_S / 2)
+                    processes.take_off("explore")
+                    strays += watch(viewer, ends - time.monotonic())
+                    memory_mb.append(
+                        [psutil.Process(p.pid).memory_info().rss / 1e6 for p in (fly, ground)]
+                    )
+                    print(minute + 1, fault, *map(round, memory_mb[-1]), "MB", file=sys.stderr)
+        state = processes.board_state()
+    with Bag(scratch / "bag") as bag:
+        read = sum(1 for _ in bag.raw(bag.types))
+        whole = not bag.cut_short and read == sum(bag.counts.values())
+    settled = memory_mb[int(WARM_UP_SHARE * minutes)]
+    growth = [
+        round(last / first - 1, 3) for first, last in zip(settled, memory_mb[-1], strict=True)
+    ]
+    checks = {
+        "no_crash": fly.returncode == ground.returncode == 0
+        and "Traceback" not in Path(log.name).read_text(),
+        "motors_stopped": not strays and not any(state["duties"]),
+        "memory_flat": max(growth) <= 0.05,
+        "bag_whole": whole and bag.duration_s > 60 * minutes,
+    }
+    figures = {"memory_growth": growth, "messages": read, "distance_m": round(state["distance_m"])}
+    print(json.dumps(checks | figures))
+    return all(checks.values())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("a") as log:
+        try:
+            sys.exit(not soak(int(sys.argv[1]) if sys.argv[1:] else 60, Path(folder), log))
+        finally:
+            subprocess.run(["tail", "-n", "30", log.name], stdout=sys.stderr)

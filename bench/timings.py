@@ -1,0 +1,163 @@
+"""Times each command, on a small input and on ten times the usual one, and each node in flight.
+
+    python bench/timings.py [NAME…]     # prints Markdown; NAME picks among the rows
+
+The usual flight is 5 minutes. Long bags repeat a recorded one.
+"""
+
+import json
+import math
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import processes
+import psutil
+from rclpy.serialization import deserialize_message
+from support.visits import visit
+
+from fibi_core.bag_writer import BagWriter
+from fibi_core.bags import Bag
+from fibi_core.ros import topics
+from fibi_core.ros.recording import record
+
+KINDS = {f"/{topic.name}": topic.message for topic in topics.ALL}
+BAGS = {"20 s": "short", "50 min": "long"}
+JOBS = {
+    "--help": ("--help", {"": ""}),
+    "predict": ("predict {} --json", BAGS),
+    "predict tiny": ("predict {} --model tiny --json", BAGS),
+    "predict people": ("predict {} --task people --out OUT", {"20 s": "short", "5 min": "usual"}),
+    "predict target": ("predict {} --task target", {"20 s": "short", "5 min": "usual"}),
+    "depth": ("depth {} --out OUT", {"20 s": "short", "5 min": "usual"}),
+    "explain": ("explain {} --model tiny --out OUT.mp4", {"20 s": "short", "5 min": "usual"}),
+    "label": ("label {} --out OUT", BAGS),
+    "report": ("report {} --out OUT", BAGS),
+    "recover": ("recover {} --out OUT", BAGS),
+    "replay": ("replay {} --rate 10000 --no-cockpit", {"20 s": "short", "5 min": "usual"}),
+    "adapt": (
+        "adapt visit --model people --out OUT --frames {}",
+        {"256": "256", "512 frames": "512"},
+    ),
+    "examples": ("examples --count {} --out OUT", {"30": "30", "3,000 photos": "3000"}),
+    "train": (
+        "train {} --from tiny --minutes 0.01 --out OUT",
+        {"20 s, for 0.6 s": "short", "50 min, for 0.6 s": "long"},
+    ),
+    "rl": ("rl --minutes {} --out OUT", {"for 0.6 s": "0.01"}),
+    "eval": ("eval --seeds {}", {"6 s": "800 --minutes 0.1", "2 × 5 min": "800-801"}),
+    "eval tiny": (
+        "eval --model tiny --seeds {}",
+        {"6 s": "800 --minutes 0.1", "2 × 5 min": "800-801"},
+    ),
+}
+
+
+def repeat(source, folder, seconds):
+    folder.mkdir()
+    with Bag(source) as bag:
+        lap_s = math.ceil(bag.duration_s)
+        lap = [
+            (t, ns / 1e9, deserialize_message(bytes(d), KINDS[t])) for t, ns, d in bag.raw(KINDS)
+        ]
+    writer = BagWriter(folder)
+    for start_s in range(0, seconds, lap_s):
+        for index, (topic, logged_s, message) in enumerate(lap):
+            record(writer, topic, logged_s + start_s, message)
+            for stamp in (message.header.stamp, getattr(message, "cause_stamp", None)):
+                if stamp and stamp.sec:
+                    stamp.sec += lap_s
+            if index % 150 == 0:  # Chunks as small as the recorder's.
+                writer._writer.flush()
+    writer.close()
+
+
+def timed(folder, words):
+    """Seconds, the peak memory of its first process in MB, and its output's lines."""
+    started, command = time.perf_counter(), (*processes.MEASURED, *words.split())
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    seconds, (*lines, peak_kb) = time.perf_counter() - started, done.stdout.splitlines()
+    for path in folder.glob("OUT*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    if done.returncode:
+        sys.exit(f"fibi {words}\n{done.stderr}")
+    return seconds, int(peak_kb) * 1.024e-3, lines
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def commands(folder, names):
+    row("`fibi`", "Input", "Seconds", "Peak MB", "Input", "Seconds", "Peak MB")
+    row(*["---"] * 7)
+    for name in filter(names.__contains__, JOBS):
+        (words, inputs), cells = JOBS[name], []
+        for size, given in inputs.items():
+            seconds, peak_mb, _ = timed(folder, words.format(given))
+            cells += size, f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}", f"{peak_mb:.0f}"
+        row(name, *cells, *[""] * (6 - len(cells)))
+
+
+def graphs(folder):
+    row("`fibi sim`", "Flying after, s", "CPU, of a core", "Frame to thrust, ms: p50", "p99")
+    row(*["---"] * 5)
+    for options in ("", "--model tiny", "--model depth", "--mode follow", "--mode approach"):
+        words, started = f"sim --seed 803 --port 0 --json {options}".split(), time.time()
+        bag, piped = folder / "started", {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with processes.running(*words, "--duration", 12, "--record", bag, **piped) as sim:
+            time.sleep(6)
+            cpu = psutil.Process(sim.pid).cpu_percent(5)
+            tally = json.loads(sim.communicate()[0])
+        with Bag(bag) as flight:
+            flying = next(t for t, thrust in flight.messages("/thrust") if thrust.left) - started
+        shutil.rmtree(bag)
+        latency = (f"{tally[key]:.1f}" for key in ("latency_ms_p50", "latency_ms_p99"))
+        row(options and f"`{options}`", f"{flying:.1f}", f"{cpu:.0f}%", *latency)
+
+
+def nodes(_):
+    """Each in a process of its own, as a launch file has them."""
+    from fibi_bringup.cli import make_parser
+
+    options = make_parser().parse_args(["sim", "--mode", "follow", "--seed", "803", "--port", "0"])
+    running, quiet = {}, {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    try:
+        for node in options.graph(options):
+            settings = (("-p", f"{k}:={json.dumps(v)}") for k, v in node.overrides.items())
+            given = [word for pair in settings if "in_force" not in pair[1] for word in pair]
+            code = f"from {node.package}.nodes.{node.name} import main; main()"
+            running[node.name] = psutil.Popen(
+                [sys.executable, "-c", code, "--ros-args", *given], **quiet
+            )
+        time.sleep(12)
+        for process in running.values():
+            process.cpu_percent()
+        time.sleep(10)
+        row("Node, in `follow`", *running)
+        row(*["---"] * (len(running) + 1))
+        row("CPU, of a core", *(f"{each.cpu_percent():.0f}%" for each in running.values()))
+        row("RSS, MB", *(f"{each.memory_info().rss / 1e6:.0f}" for each in running.values()))
+    finally:
+        for process in running.values():
+            process.terminate()
+        psutil.wait_procs(running.values())
+
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or [*JOBS, "graphs", "nodes"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if set(names) & set(JOBS):
+            timed(folder, "sim --seed 803 --model tiny --duration 20 --no-cockpit --record short")
+            visit(803, "dusk", 105, folder / "visit")
+            for name, seconds in (("usual", 300), ("long", 3000)):
+                repeat(folder / "short", folder / name, seconds)
+            commands(folder, names)
+        for table in (graphs, nodes):
+            if table.__name__ in names:
+                print()
+                table(folder)

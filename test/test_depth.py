@@ -1,0 +1,141 @@
+import cv2
+import numpy as np
+import pytest
+from support.bags import RECORDING
+from support.programs import FIBI, refusal, result_of
+
+from fibi_core.body import shipped_body
+from fibi_core.geometry import rotation
+from fibi_core.images import decode
+from fibi_core.settings import load
+from fibi_perception.depth import DepthFinder
+from fibi_perception.eyes import DepthPredictor
+from fibi_perception.lens import OPTICAL_AXES
+from fibi_perception.odometry import Pose
+from fibi_sim.camera import Camera
+from fibi_sim.homes import home
+from fibi_sim.renderer import Renderer
+from fibi_sim.simulator import Simulator, SimulatorSettings
+
+
+def filmed(stride_m=0.05, count=10):
+    """A slow turn and a slide through a home: the optics, and each frame, pose and true depth."""
+    blimp = Simulator(load(SimulatorSettings, "simulator", {"seed": 803})).blimp
+    camera, renderer, frames = Camera(np.random.default_rng(0)), Renderer(home(803)), []
+    for step in range(count):
+        attitude = rotation(0.0, 0.0, blimp.angles[2] + 0.02 * step)
+        position = blimp.position + np.array(attitude) @ (0.8, 0.6, 0) * stride_m * step
+        view = renderer.render(camera.lens, tuple(position), attitude)
+        image = decode(camera.capture(view.radiance), "")
+        frames.append((image, Pose(position, attitude @ OPTICAL_AXES), view.depth_m))
+    return camera.lens.optics(0.0), frames
+
+
+def last_depth(optics, frames, scale=1.0):
+    finder = DepthFinder("depth")
+    finder.optics = optics
+    for number, (image, pose, _) in enumerate(frames):
+        depth = finder.find(number / 5, image, pose._replace(position=scale * pose.position))
+    return depth.metres(image.shape)
+
+
+@pytest.fixture
+def walk(tmp_path):
+    (optics, frames), folder = filmed(), tmp_path / "a walk é"
+    for part in ("rgb", "depth"):
+        (folder / part).mkdir(parents=True)
+    for number, (image, _, depth_m) in enumerate(frames):
+        cv2.imencode(".png", image)[1].tofile(folder / f"rgb/{number + 1}.png")
+        cv2.imencode(".png", np.uint16(1000 * depth_m))[1].tofile(
+            folder / f"depth/{number + 1}.png"
+        )
+    np.savetxt(folder / "K.txt", np.reshape(optics.matrix, (3, 3)))
+    poses = [[*np.c_[p.attitude, p.position].ravel(), 0, 0, 0, 1] for _, p, _ in frames]
+    np.savetxt(folder / "poses.txt", poses)
+    return folder
+
+
+def test_depth_is_metric_and_takes_its_scale_from_the_motion():
+    optics, frames = filmed()
+    metres = last_depth(optics, frames)
+    assert np.isfinite(metres).mean() > 0.7
+    assert np.nanmean(abs(metres / frames[-1][2] - 1)) < 0.2
+    assert np.nanmedian(last_depth(optics, frames, 0.6) / metres) < 0.85
+
+
+def test_turning_on_the_spot_it_says_unknown_and_still_guards_the_blimp():
+    optics, frames = filmed(stride_m=0.0)
+    assert np.isnan(last_depth(optics, frames)).all()
+    predictor = DepthPredictor("depth", 1, shipped_body())
+    assert predictor.predict(0.0, frames[0][0], frames[0][1]).sound
+    assert max(predictor.predict(0.1, np.zeros_like(frames[0][0])).clearance_m) <= 0.4
+
+
+def test_the_command_writes_millimetres_for_a_folder_and_a_bag(walk, tmp_path):
+    assert result_of("depth", walk, "--out", tmp_path / "out")["frames"] == 10
+    first, last = (
+        cv2.imread(str(tmp_path / f"out/{n}.png"), cv2.IMREAD_UNCHANGED) for n in (1, 10)
+    )
+    true = cv2.imread(str(walk / "depth/10.png"), cv2.IMREAD_UNCHANGED)
+    assert (last.dtype, last.shape, first.any()) == (np.uint16, true.shape, False)
+    assert np.mean(abs(last / true - 1)[last > 0]) < 0.2
+    assert result_of("depth", RECORDING, "--out", tmp_path / "bag")["answered"] > 0.2
+
+
+def test_poses_as_a_spreadsheet_saves_them_and_faulty_ones(walk, tmp_path):
+    clean, file = result_of("depth", walk, "--out", tmp_path / "clean"), walk / "poses.txt"
+    poses = np.loadtxt(file)
+    np.savetxt(file, poses, "%.9f", ",", "\r\n", encoding="utf-8-sig")
+    assert result_of("depth", walk, "--out", tmp_path / "sheet") == pytest.approx(clean, abs=1e-3)
+    for faulty, words in (
+        (poses[:-1], "144 numbers, not 160"),
+        (poses.reshape(-1, 4, 4).swapaxes(1, 2).reshape(-1, 16), "by rows"),
+    ):
+        np.savetxt(file, faulty)
+        assert words in refusal("depth", walk, "--out", tmp_path / "faulty")
+    assert not (tmp_path / "faulty").exists()
+
+
+def test_the_photometric_loss_prefers_the_true_depth():
+    torch = pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
+    from fibi_learning.photometric import photometric_loss
+    from fibi_perception.sweep import View, projection
+
+    optics, frames = filmed()
+    chosen, matrix = [frames[n] for n in (9, 7, 5)], np.reshape(optics.matrix, (3, 3))
+    views = [View.of(0.0, image, pose) for image, pose, _ in chosen]
+    greys = np.stack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image, _, _ in chosen])
+    parts = greys, [projection(views[0], other, matrix) for other in views[1:]]
+    parts = np.log(cv2.resize(chosen[0][2], (40, 30)))[None], *parts
+    true, *rest = (torch.tensor(np.array(each, np.float32))[None] for each in parts)
+    nearer, right, further = (photometric_loss(true + shift, *rest) for shift in (-0.4, 0, 0.4))
+    assert right < min(nearer, further)
+
+
+def test_posed_video_with_no_depth_tunes_a_model(walk, tmp_path):
+    pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
+    options = "--task=depth", "--validate", walk, "--minutes=0.02", "--out", tmp_path / "model"
+    record = result_of("train", RECORDING, *options)
+    assert 0 < record["loss"] < 10
+    assert record["before"]["error"] != record["after"]["error"] < 0.4
+
+
+def test_the_graph_flies_by_depth_and_publishes_a_standard_image(start, outsider):
+    from diagnostic_msgs.msg import DiagnosticArray
+    from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+    images, optics = (
+        outsider.listen(Image, "depth/image"),
+        outsider.listen(CameraInfo, "depth/camera_info"),
+    )
+    health = outsider.listen(DiagnosticArray, "diagnostics")
+    outsider.listen(CompressedImage, "saliency/compressed")
+    start(*FIBI, "sim", "--seed=803", "--model=depth", "--camera-only", "--port=0")
+    image = images.next(lambda each: np.isfinite(np.frombuffer(each.data, np.float32)).mean() > 0.5)
+    assert (image.encoding, image.step, image.width) == (
+        "32FC1",
+        4 * image.width,
+        optics.next().width,
+    )
+    assert 0.5 < np.nanmedian(np.frombuffer(image.data, np.float32)) < 8
+    assert not any("depth model" in each.status[0].message for each in health)

@@ -1,0 +1,58 @@
+import cmath
+import json
+
+import numpy as np
+import pytest
+from support.programs import refusal, result_of
+
+pytest.importorskip("gymnasium", reason="needs Gymnasium: ./fibi install train")
+
+import gymnasium
+from gymnasium.utils.env_checker import check_env
+
+from fibi_learning.rl import ENVIRONMENT
+from fibi_learning.rl.reward import Reward
+
+
+@pytest.mark.parametrize("observes", ["clearances", "pixels", "depth"])
+def test_the_environment_passes_the_checker(observes):
+    environment = gymnasium.make(ENVIRONMENT, observes=observes, render_mode="rgb_array")
+    check_env(environment.unwrapped)
+    environment.reset(seed=1)
+    for _ in range(25):
+        observation, *_, info = environment.step(np.float32([1, 0]))
+    assert observation in environment.observation_space
+    assert info["distance_m"] > 0.3
+
+
+@pytest.mark.parametrize("radius_m", [0.0, 0.3, 1.0, 2.0])
+def test_circling_pays_nothing_after_the_first_lap(radius_m):
+    reward, lap_s = Reward(), 2 * np.pi * radius_m / 0.25
+    paid = {}
+    for time_s in np.arange(0, 600, 0.2):
+        place = cmath.rect(radius_m, 0.25 * time_s / (radius_m or 1))
+        paid[time_s] = reward(time_s, place.real, place.imag, 1.0, 0)
+    straight = Reward()
+    onward = sum(straight(time_s, 0.25 * time_s, 0.0, 1.0, 0) for time_s in paid)
+    assert sum(pay for time_s, pay in paid.items() if time_s > lap_s) < 0.05 * onward
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "observes"), [("a2c", "clearances"), ("ddpg", "clearances"), ("ppo", "pixels")]
+)
+def test_each_algorithm_writes_a_pilot_that_flies(tmp_path, algorithm, observes):
+    options = "--algorithm", algorithm, "--observe", observes, "--minutes", 0.03
+    pilot = tmp_path / "pilot"
+    assert result_of("rl", *options, "--out", pilot)["steps"] > 0
+    assert "<svg" in (pilot / "curves.svg").read_text()
+    flight = "eval", "--seeds=800", "--minutes=0.1", "--model=tiny", "--pilot", pilot
+    assert result_of(*flight)["distance_m"] > 0
+    (pilot / "pilot.json").write_text(json.dumps({"format_version": 2, "observes": observes}))
+    assert "a newer Fibi" in refusal(*flight)
+
+
+def test_the_shipped_pilot_beats_flying_blind():
+    command = "eval", "--seeds=800-802", "--minutes=1", "--camera-only", "--model=tiny", "--pilot"
+    learned, blind = result_of(*command, "learned"), result_of(*command, "straight")
+    assert learned["contacts"] < blind["contacts"] / 2
+    assert learned["mean_speed_mps"] > 0.12
