@@ -61,9 +61,7 @@ def soak(minutes, scratch, log):
                     strays += watch(viewer, FAULT_S / 2)
                     processes.take_off("explore")
                     strays += watch(viewer, ends - time.monotonic())
-                    memory_mb.append(
-                        [psutil.Process(p.pid).memory_info().rss / 1e6 for p in (fly, ground)]
-                    )
+                    memory_mb.append([rss_mb(fly), rss_mb(ground)])
                     print(minute + 1, fault, *map(round, memory_mb[-1]), "MB", file=sys.stderr)
         state = processes.board_state()
     with Bag(scratch / "bag") as bag:

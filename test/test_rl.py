@@ -27,14 +27,14 @@ def test_the_environment_passes_the_checker(observes):
 
 @pytest.mark.parametrize("radius_m", [0.0, 0.3, 1.0, 2.0])
 def test_circling_pays_nothing_after_the_first_lap(radius_m):
-    reward, lap_s = Reward(), 2 * np.pi * radius_m / 0.25
-    paid = {}
-    for time_s in np.arange(0, 600, 0.2):
-        place = cmath.rect(radius_m, 0.25 * time_s / (radius_m or 1))
-        paid[time_s] = reward(time_s, place.real, place.imag, 1.0, 0)
-    straight = Reward()
-    onward = sum(straight(time_s, 0.25 * time_s, 0.0, 1.0, 0) for time_s in paid)
-    assert sum(pay for time_s, pay in paid.items() if time_s > lap_s) < 0.05 * onward
+    hall = np.mgrid[-6:6:0.1, -6:6:0.1].reshape(2, -1).T
+    circling, onward = Reward(hall, radius_m, 0.0), Reward(hall, -5.0, 0.0)
+    lap_s, paid = max(2 * np.pi * radius_m / 0.25, 1.0), []
+    for time_s in np.linspace(0, 3 * lap_s, 750):
+        place = cmath.rect(radius_m, 2 * np.pi * time_s / lap_s)
+        paid.append(circling(time_s, place.real, place.imag, 0.0, 1.0, 0))
+    for_2_m = sum(onward(t, 0.25 * t - 5, 0.0, 0.0, 1.0, 0) for t in np.arange(0, 8, 0.2))
+    assert abs(sum(paid[250:])) < 0.25 * for_2_m
 
 
 @pytest.mark.parametrize(

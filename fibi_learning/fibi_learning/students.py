@@ -15,7 +15,7 @@ from fibi_perception.model import Manifest
 
 _CLEARANCE_WEIGHT, _DEPTH_WEIGHT = 4.0, 3.0
 _PHOTOMETRIC_WEIGHT = 1.5
-_POSE_WEIGHTS = 3.0, 0.3, 0.3, 0.7  # Log depth, the facing's cosine and sine, and the middle.
+_POSE_WEIGHTS = 3.0, 1.2, 1.2, 0.7  # Log depth, the facing's cosine and sine, and the middle.
 
 
 class Student(nn.Module):
@@ -126,6 +126,8 @@ class DepthStudent(Student):
         loss = error.abs().mean() + 0.5 * steps
         if unlabelled.any():
             views = log_depth[unlabelled, None], greys[unlabelled], projections[unlabelled]
-            loss = loss + _PHOTOMETRIC_WEIGHT * unlabelled.float().mean() * photometric_loss(*views)
+            with torch.autocast(image.device.type, enabled=False):  # bfloat16 is pixels out.
+                misfit = photometric_loss(*views)
+            loss = loss + _PHOTOMETRIC_WEIGHT * unlabelled.float().mean() * misfit
         likelihood = error.detach().abs() * (-log_doubt).exp() + log_doubt
         return loss, 0.05 * (likelihood * known).mean()

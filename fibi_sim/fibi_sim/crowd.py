@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from fibi_core.geometry import clamp, wrap
+from fibi_core.waves import spread
 from fibi_sim.figures import Figures
 from fibi_sim.proximity import Hull, clear
 from fibi_sim.raycast import in_sight
@@ -26,7 +27,6 @@ _FROM_BLIMP_M, _FROM_OTHERS_M, _WARY_M = 1.0, 0.65, 0.4
 _TURN_RADPS, _STRIDE_M = 1.2, 0.6
 _THINK_S, _PATIENCE_S = 0.2, 4.0
 _LOOK_AHEAD = 0.2 * np.exp(2j * np.pi * np.arange(24) / 24)
-_NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)]
 
 
 @dataclass
@@ -132,9 +132,7 @@ class Crowd:
         bound = (self._rng.choice(self.spots) - self._corner) / _CELL_M
         to_go_m = np.full(self._step_m.shape, 1e3, np.float32)
         to_go_m[round(bound.imag), round(bound.real)] = 0
-        for index in range(2 * sum(to_go_m.shape)):
-            onward = cv2.erode(to_go_m, _NEIGHBOURS[index % 2]) + self._step_m
-            np.minimum(to_go_m, onward, out=to_go_m, casting="same_kind")
+        spread(to_go_m, self._step_m, 2 * sum(to_go_m.shape))
         walker.to_go_m, walker.least_to_go_m, walker.waiting_s = to_go_m, math.inf, _PATIENCE_S
         walker.pace_mps = self._rng.uniform(*_PACE_MPS)
 

@@ -52,13 +52,14 @@ class Score:
 
     @property
     def coverage(self) -> float:
-        return len(self._entered & self._cells) / len(self._cells)
+        return len(self._entered) / len(self._cells)
 
     def record(self, time_s: float, x: float, y: float, touching: bool) -> None:
         """Touches within 2 s of a counted one are part of it, so a long touch counts every 2 s."""
         self.distance_m += math.dist(self._position or (x, y), (x, y))
         self._position = x, y
-        self._entered.add((math.floor(x), math.floor(y)))
+        if (cell := (math.floor(x), math.floor(y))) in self._cells:
+            self._entered.add(cell)
         if touching and time_s - self._counted_at >= _CONTACT_GAP_S:
             self.contacts += 1
             self._counted_at = time_s

@@ -87,7 +87,7 @@ class Simulator:
             rng.uniform(-0.15, 0.15) * settings.mismatch,
             rng.uniform(-math.pi, math.pi),
         )
-        reachable = reachable_points(world, hull)
+        self.reachable = reachable = reachable_points(world, hull)
         starts = starting_points(world, hull, reachable)
         x, y, z = rng.choice(starts.tolist())
         self.goal: complex | None = None

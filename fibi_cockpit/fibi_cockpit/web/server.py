@@ -67,7 +67,7 @@ class Server:
                 self._plan = self._telemetry.plan
                 for viewer in self.viewers:
                     self._send_plan(viewer)
-            news: dict[str, Any] = {
+            news: dict[str, object] = {
                 "at": time.monotonic(),
                 "recording_to": self._blimp.recording_to,
             }

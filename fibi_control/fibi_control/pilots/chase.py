@@ -16,7 +16,7 @@ import numpy as np
 
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.manoeuvres import SPEED_LAG_S, TURN_LAG_S
-from fibi_control.pilots.memory import Grid, Memory
+from fibi_control.pilots.memory import CELL_M, Grid, Memory
 from fibi_control.pilots.routing import detours_m
 from fibi_core.signals import Command, State
 
@@ -34,14 +34,14 @@ _SOON = np.exp(-_TIMES_S / 5.0)
 _SIGHT_SHARES = np.linspace(0.15, 1.0, 7)[:, None, None]
 
 _DISTANCE = 4.0
-_OUT_OF_VIEW, _IN_VIEW_RAD = 14.0, 0.33
+_OUT_OF_VIEW, _IN_VIEW_RAD = 25.0, 0.33
 _SLIDE = 60.0
 _MARGIN_M, _CAUTION, _LEAST_ROOM_M, _CRASH = 0.45, 12.0, 0.1, 60.0
-_SIGHT, _SIGHT_M, _GOAL_ROOM_M = 2.0, 0.5, 0.85
+_SIGHT, _SIGHT_M, _GOAL_ROOM_M = 5.0, 0.5, 0.85
 _DETOUR, _AROUND = 4.0, 4.0
 _BLIND, _AHEAD_SHARE, _UNSEEN = 4.0, 0.3, 0.3
 _INTRUSION, _COURTESY_M = 8.0, 1.2
-_TRAIL = 4.0
+_TRAIL, _TRODDEN_M = 8.0, 0.65
 _SWERVE = 0.08
 
 
@@ -77,6 +77,13 @@ def chase(
     )
 
     clear_m, cells = memory.room_m(), memory.cells(paths)
+    if goal.trail:  # The map smears door frames into the way, and someone has just walked it.
+        untrodden = np.ones(clear_m.shape, np.uint8)
+        row, column = np.divmod(memory.cells(np.array(goal.trail)), len(clear_m))
+        cv2.polylines(untrodden, [np.c_[column, row].astype(np.int32)], False, (0,))
+        aside_m = CELL_M * cv2.distanceTransform(untrodden, cv2.DIST_L2, 3)
+        clear_m = np.maximum(clear_m, _TRODDEN_M - aside_m)
+        costs += _TRAIL * np.minimum(aside_m.take(cells), 1.0)
     room_m = clear_m.take(cells) - radius_m
     least_m = min(float(clear_m.take(memory.cells(np.array(here)))) - radius_m, _LEAST_ROOM_M)
     costs += _CAUTION * np.maximum(1 - room_m / _MARGIN_M, 0) ** 2
@@ -96,9 +103,6 @@ def chase(
         int(memory.cells(np.array(goal.mover.position))), _AROUND * crowding + _UNSEEN * unseen
     )
     costs += _DETOUR * detours.take(cells)
-    if goal.trail:  # Where someone has walked, the way is open, whatever the map lacks.
-        aside_m = abs(paths[3::5, :, None] - np.array(goal.trail)).min(axis=2)
-        costs[3::5] += 5 * _TRAIL * np.minimum(aside_m, 1.0)
     for person in people:
         costs += _INTRUSION * np.maximum(_COURTESY_M - abs(person.ahead()[:, None] - paths), 0) ** 2
 

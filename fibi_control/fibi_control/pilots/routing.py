@@ -7,6 +7,7 @@ import numpy as np
 
 from fibi_control.pilots.base import PlannerSettings
 from fibi_control.pilots.memory import CELL_M, SIZE, Grid, Memory
+from fibi_core.waves import spread
 
 RETRACE = 0.8
 """For each metre along its own track, so that it takes a new one each time."""
@@ -15,7 +16,6 @@ _STEPS = 30
 _BLOCKED, _UNSEEN = 40.0, 0.5  # For each metre through such cells.
 # What spoils a goal, as shares of `curiosity`. Ground that it has not seen may be behind a wall.
 _TRODDEN, _HEARSAY, _CROWDED = 0.25, 0.2, 2.0
-_NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)]
 
 
 def cost_to_go(memory: Memory, crowding: Grid, tuning: PlannerSettings) -> Grid:
@@ -41,6 +41,4 @@ def detours_m(goal: int, extra: Grid) -> Grid:
 
 def _spread(cost: Grid, step: Grid) -> Grid:
     """The wave runs on cells of twice the size, which is eight times less work."""
-    for index in range(_STEPS):
-        np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
-    return cv2.resize(cost, None, fx=2, fy=2)
+    return cv2.resize(spread(cost, step, _STEPS), None, fx=2, fy=2)

@@ -27,7 +27,7 @@ _RANGES_SIZE = len(HEADINGS_RAD) + _SECTORS
 _FRAMES_KEPT, _FRAME_S = 75, 0.19
 _NEAR_M, _VIEW_RAD = 2.5, math.radians(25.0)
 _CELL_M, _CELLS, _VISIT_LASTS_S = 0.8, 64, 150.0
-_FORWARD_MPS, _TURN_RADPS = (-0.2, 0.3), 0.6
+_FORWARD_MPS, _TURN_RADPS = (-0.15, 0.28), 0.6
 
 
 def shapes(observes: str) -> dict[str, tuple[int, ...]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -68,7 +69,7 @@ class BlimpEnv(gymnasium.Env):
         overrides = merged(self._overrides, simulator={"seed": home})
         self.flight = flight = Flight(overrides).seeing() if self._model else RayFlight(overrides)
         flight.pilot = self._pilot = Observer(flight.pilot.settings, self._observes)
-        self._reward = Reward()
+        self._reward = Reward(flight.simulator.reachable, *flight.simulator.blimp.position[:2])
         return self._next_observation(), {"home": home}
 
     def step(self, action: Array) -> tuple[dict[str, Array], float, bool, bool, dict[str, Any]]:
@@ -82,13 +83,19 @@ class BlimpEnv(gymnasium.Env):
             nearest(simulator.world.solids, x, y, z + body.gravity_drop_m, stretch, 1.0)[0]
             - radius_m
         )
-        reward = self._reward(flight.time_s, x, y, gap_m, score.contacts - before)
+        (east, north, _), yaw = blimp.velocity, blimp.angles[2]
+        slide_mps = north * math.cos(yaw) - east * math.sin(yaw)
+        reward = self._reward(flight.time_s, x, y, slide_mps, gap_m, score.contacts - before)
         return (
             observation,
             reward,
             False,
             False,
-            {"distance_m": score.distance_m, "contacts": score.contacts},
+            {
+                "distance_m": score.distance_m,
+                "contacts": score.contacts,
+                "coverage": score.coverage,
+            },
         )
 
     def render(self) -> Array | None:

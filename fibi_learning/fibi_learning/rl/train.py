@@ -31,7 +31,7 @@ from fibi_learning.rl.flock import Flock
 from fibi_learning.train import CURVES_FILE, RECORD_FILE
 
 _BLIMPS = 16
-_DISCOUNT = 0.98
+_DISCOUNT = 0.985
 _EPISODES_A_POINT = 16
 _LAYERS = {"net_arch": [128, 128]}
 _ON_POLICY = {"gae_lambda": 0.92, "policy_kwargs": {**_LAYERS, "log_std_init": -0.5}}
@@ -81,7 +81,8 @@ def train_pilot(
         spent_s = monotonic() - start
         ended = (info for info in step["infos"] if "episode" in info)
         episodes.extend(
-            (spent_s / 60, i["episode"]["r"], i["distance_m"], i["contacts"]) for i in ended
+            (spent_s / 60, i["episode"]["r"], i["distance_m"], i["contacts"], i["coverage"])
+            for i in ended
         )
         lately = _point(episodes[-_EPISODES_A_POINT:])["m_per_contact"] if episodes else math.nan
         progress(
@@ -123,10 +124,11 @@ def _environment(schooling: Schooling, overrides: Overrides) -> gymnasium.Env:
 
 
 def _point(episodes: list[tuple[float, ...]]) -> dict[str, float]:
-    minutes, reward, distance_m, contacts = np.mean(episodes, axis=0).tolist()
-    figures = minutes, reward, distance_m / max(contacts, 1 / len(episodes))
+    minutes, reward, distance_m, contacts, coverage = np.mean(episodes, axis=0).tolist()
+    figures = minutes, reward, distance_m / max(contacts, 1 / len(episodes)), coverage
     return {
-        k: round(v, 2) for k, v in zip(("minutes", "reward", "m_per_contact"), figures, strict=True)
+        k: round(v, 2)
+        for k, v in zip(("minutes", "reward", "m_per_contact", "coverage"), figures, strict=True)
     }
 
 

@@ -1,0 +1,21 @@
+"""The cheapest way across a grid, by a wave that OpenCV spreads."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+_NEIGHBOURS = [cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)]
+
+
+def spread(cost: NDArray[Any], step: NDArray[Any], cells: int) -> NDArray[Any]:
+    """Lower each cell's `cost`, in place, to that of going up to `cells` further and ending there.
+
+    `step` is the cost of entering each cell. Diagonals count every other time, for a rounder wave.
+    """
+    for index in range(cells):
+        np.minimum(cost, cv2.erode(cost, _NEIGHBOURS[index % 2]) + step, out=cost)
+    return cost
