@@ -185,3 +185,20 @@ def test_time_outs_follow_the_clock_topic_under_use_sim_time(start, outsider):
     assert setpoints.next(lambda _: len(setpoints) > count + 50).turn_radps == 0.4
     clock.clock.sec = 102
     assert seconds(setpoints.next(lambda setpoint: not setpoint.turn_radps)) == 102
+
+
+def test_two_blimps_in_two_namespaces_do_not_disturb_each_other(start, outsider):
+    blue, red = (outsider.listen(FlightState, f"/{name}/flight_state") for name in ("blue", "red"))
+    programs = [
+        start(*FIBI, "sim", "--namespace", name, "--seed", seed, "--model=tiny", "--port=0")
+        for name, seed in (("blue", 801), ("red", 803))
+    ]
+    for states in (blue, red):
+        states.next(lambda state: state.commander == "pilot")
+    assert fibi("drive", "--namespace=blue", "--turn=0.4", "--duration=1").returncode == 0
+    assert fibi("stop", "--namespace=blue").returncode == 0
+    assert blue.next(lambda state: state.failsafe == "estop").mode == "idle"
+    assert programs[0].ctrl_c() == 0
+    red.next(lambda state: state.commander == "pilot")
+    assert {state.mode for state in red} == {"explore"}
+    assert not {"estop", "second_publisher"} & {state.failsafe for state in red}

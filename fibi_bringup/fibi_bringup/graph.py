@@ -20,7 +20,7 @@ ON_BOARD: Overrides = {"predictor": {"model": "tiny"}}
 _SENSORS = ("camera", "sonars", "imu", "battery")
 _SIGHT = ("people", "targets", "predictor")
 _CONTROL = ("estimator", "pilot", "supervisor", "controller")
-_PACKAGES = {
+PACKAGES = {
     "recorder": "fibi_core",
     "simulator": "fibi_sim",
     **dict.fromkeys(_SIGHT, "fibi_perception"),
@@ -118,7 +118,7 @@ def _as_recorded(
     names = tuple(name for name in names if name != "estimator" or "imu" in roles)
     recorded = {}
     for name in names:  # A bag outlives a setting that a later release drops or narrows.
-        known = specs(_node_class(name).schema)
+        known = specs(node_class(name).schema)
         ours = (entry for entry in entries if entry.node == name and entry.name in known)
         recorded[name] = {e.name: e.value for e in ours if known[e.name].accepts(e.value)}
     fitted = {"fitted.front_sonar": "front" in roles, "fitted.down_sonar": "down" in roles}
@@ -135,7 +135,7 @@ def _assemble(
             raise FibiError("--adapt belongs where the models run. Give it to `fibi ground`.")
         names += ("adapter",)
     names += ("cockpit", "saliency") * (not getattr(options, "no_cockpit", True))
-    kinds = {name: _node_class(name) for name in names}
+    kinds = {name: node_class(name) for name in names}
     schemas = {name: kind.schema for name, kind in kinds.items()}
     overrides = defaults
     for layer in (overrides_from(options, schemas), fixed, for_all(schemas, {"run": run})):
@@ -152,9 +152,9 @@ def _assemble(
         overrides = merged(overrides, adapter={"folder": str(options.adapt), **models})
     if folder := getattr(options, "record", None):
         overrides = merged(overrides, recorder={"folder": str(folder), **_in_force(settings)})
-        kinds = {"recorder": _node_class("recorder"), **kinds}
+        kinds = {"recorder": node_class("recorder"), **kinds}
     return [
-        NodeSpec(_PACKAGES[name], name, kind, overrides[name], options.namespace)
+        NodeSpec(PACKAGES[name], name, kind, overrides[name], options.namespace)
         for name, kind in kinds.items()
     ]
 
@@ -167,6 +167,6 @@ def _in_force(settings: Mapping[str, Any]) -> dict[str, str]:
     return {"settings_in_force": as_parameter_file(flying)}
 
 
-def _node_class(name: str) -> Any:
-    module = importlib.import_module(f"{_PACKAGES[name]}.nodes.{name}")
+def node_class(name: str) -> Any:
+    module = importlib.import_module(f"{PACKAGES[name]}.nodes.{name}")
     return getattr(module, f"{name.title()}Node")
