@@ -3,20 +3,20 @@ rosbag2_bagfile_information:
   compression_mode: ''
   custom_data: null
   duration:
-    nanoseconds: 4999529984
+    nanoseconds: 4998816768
   files:
   - duration:
-      nanoseconds: 4999529984
-    message_count: 596
+      nanoseconds: 4998816768
+    message_count: 620
     path: bag_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798788899019473408
-  message_count: 596
+      nanoseconds_since_epoch: 1798869321670389760
+  message_count: 620
   relative_file_paths:
   - bag_0.mcap
   ros_distro: jazzy
   starting_time:
-    nanoseconds_since_epoch: 1798788899019473408
+    nanoseconds_since_epoch: 1798869321670389760
   storage_identifier: mcap
   topics_with_message_count:
   - message_count: 10
@@ -26,7 +26,7 @@ rosbag2_bagfile_information:
       serialization_format: cdr
       type: rcl_interfaces/msg/ParameterEvent
       type_description_hash: ''
-  - message_count: 40
+  - message_count: 60
     topic_metadata:
       name: /diagnostics
       offered_qos_profiles: ''
@@ -47,28 +47,28 @@ rosbag2_bagfile_information:
       serialization_format: cdr
       type: nav_msgs/msg/Odometry
       type_description_hash: ''
-  - message_count: 11
+  - message_count: 12
     topic_metadata:
       name: /sim/score
       offered_qos_profiles: ''
       serialization_format: cdr
       type: fibi_msgs/msg/Score
       type_description_hash: ''
-  - message_count: 56
+  - message_count: 57
     topic_metadata:
       name: /setpoint
       offered_qos_profiles: ''
       serialization_format: cdr
       type: fibi_msgs/msg/Setpoint
       type_description_hash: ''
-  - message_count: 13
+  - message_count: 14
     topic_metadata:
       name: /flight_state
       offered_qos_profiles: ''
       serialization_format: cdr
       type: fibi_msgs/msg/FlightState
       type_description_hash: ''
-  - message_count: 56
+  - message_count: 57
     topic_metadata:
       name: /thrust
       offered_qos_profiles: ''

@@ -24,7 +24,10 @@ simulator:
     carried: false
     look: standard
     seed: 803
+    people: 0
+    markers: 0
     duration_s: 5.0
+    physics_hz: 100.0
     imu_hz: 20.0
     sonar_hz: 7.0
     camera_hz: 5.0
@@ -32,6 +35,13 @@ simulator:
     camera_width_px: 160
     draught_mps: 0.03
     mismatch: 0.2
+people:
+  ros__parameters:
+    people_model: people
+targets:
+  ros__parameters:
+    target_model: marker
+    target_height_m: 0.25
 predictor:
   ros__parameters:
     body:
@@ -116,6 +126,14 @@ pilot:
       commitment: 0.3
       obstacle_memory_s: 40.0
       visit_memory_s: 240.0
+    follow:
+      distance_m: 1.5
+      nearest_m: 0.8
+      speed_mps: 0.45
+    approach:
+      pair: false
+      label: ''
+      distance_m: 1.2
     pilot: planner
     cruise_mps: 0.26
     turn_radps: 0.6
