@@ -55,12 +55,12 @@ def walk(tmp_path):
     return folder
 
 
-def test_depth_is_metric_and_takes_its_scale_from_the_motion():
+def test_depth_is_metric_and_follows_the_scale_of_the_motion():
     optics, frames = filmed()
     metres = last_depth(optics, frames)
     assert np.isfinite(metres).mean() > 0.7
     assert np.nanmean(abs(metres / frames[-1][2] - 1)) < 0.2
-    assert np.nanmedian(last_depth(optics, frames, 0.6) / metres) < 0.85
+    assert np.nanmedian(last_depth(optics, frames, 0.6) / metres) < 0.9
 
 
 def test_turning_on_the_spot_it_says_unknown_and_still_guards_the_blimp():

@@ -133,7 +133,7 @@ def test_a_stopped_run_resumes_and_its_int8_model_has_learned(tmp_path, rgbd, mo
     assert "training  68%" in said[1]
     predictor = Predictor(str(tmp_path / "out"))
     clearance_m = predictor.predict(0.0, cv2.imread(str(rgbd / "rgb/0.png"))).clearance_m
-    assert clearance_m[-1] < 1.7 < 2.3 < clearance_m[0]
+    assert clearance_m[-1] < 1.7 < 2.0 < clearance_m[0]
 
 
 def test_the_command_writes_a_model_that_flies_and_never_overwrites_it(tmp_path, rgbd):

@@ -138,7 +138,7 @@ def test_signed_requests_exercise_every_intent(echo, sim, internet):
             assert words in echo.say(intent)
             client.next("news", lambda news, said=intent: news["flight"]["mode"] == said.lower())
         for intent in ("AdaptToPerson", "AdaptToRoom"):
-            assert "--adapt" in echo.say(intent)
+            assert "the adapt option" in echo.say(intent)
         assert "hover" in echo.say("Hover")
         assert "landing" in echo.say("Land")
         assert "motors are off" in echo.say("EmergencyStop")

@@ -141,6 +141,7 @@ def _assemble(
     for layer in (overrides_from(options, schemas), fixed, for_all(schemas, {"run": run})):
         overrides = merged(overrides, **layer)
     settings = {name: load(schema, name, overrides[name]) for name, schema in schemas.items()}
+    _check_folders(settings)
     if "cockpit" in names:
         model = {"model": settings["predictor"].model}
         overrides = merged(overrides, cockpit=_in_force(settings), saliency=model)
@@ -157,6 +158,18 @@ def _assemble(
         NodeSpec(PACKAGES[name], name, kind, overrides[name], options.namespace)
         for name, kind in kinds.items()
     ]
+
+
+def _check_folders(settings: Mapping[str, Any]) -> None:
+    from fibi_control.pilots import policy_folder
+    from fibi_perception.model import COLLISION, DEPTH, PEOPLE, TARGET, find_model
+
+    if "pilot" in settings:
+        policy_folder(settings["pilot"].pilot)
+    if "predictor" in settings:
+        find_model(settings["predictor"].model, (COLLISION, DEPTH))
+        find_model(settings["people"].people_model, (PEOPLE,))
+        find_model(settings["targets"].target_model, (TARGET,))
 
 
 def _in_force(settings: Mapping[str, Any]) -> dict[str, str]:

@@ -42,6 +42,7 @@ class Client:
         return self
 
     def __exit__(self, *_):
+        self._run(self.socket.close())  # As a browser does. A reset can lose what was last sent.
         self._run(self._session.close())
         self._loop.call_soon_threadsafe(self._loop.stop)
 

@@ -21,18 +21,23 @@ _EXPLORERS: dict[str, type[Pilot]] = {
 _PURSUERS: dict[Mode, type[Pilot]] = {Mode.FOLLOW: FollowPilot, Mode.APPROACH: ApproachPilot}
 
 
-def make_pilot(settings: PilotSettings) -> Pilot:
-    if settings.pilot in _EXPLORERS:
-        return _EXPLORERS[settings.pilot](settings)
-    folder = (
-        learned.SHIPPED_DIR if settings.pilot == "learned" else Path(settings.pilot).expanduser()
-    )
+def policy_folder(pilot: str) -> Path | None:
+    """None for a pilot that was not learned."""
+    if pilot in _EXPLORERS:
+        return None
+    folder = learned.SHIPPED_DIR if pilot == "learned" else Path(pilot).expanduser()
     if not (folder / learned.MANIFEST_FILE).is_file():
         raise FibiError(
-            f"{settings.pilot}: no such pilot. Give {', '.join(_EXPLORERS)}, learned, "
+            f"{pilot}: no such pilot. Give {', '.join(_EXPLORERS)}, learned, "
             "or a folder that `fibi rl` wrote."
         )
-    return learned.LearnedPilot(settings, folder)
+    return folder
+
+
+def make_pilot(settings: PilotSettings) -> Pilot:
+    if folder := policy_folder(settings.pilot):
+        return learned.LearnedPilot(settings, folder)
+    return _EXPLORERS[settings.pilot](settings)
 
 
 class Roster:

@@ -33,6 +33,7 @@ from fibi_learning.train import CURVES_FILE, RECORD_FILE
 _BLIMPS = 16
 _DISCOUNT = 0.985
 _EPISODES_A_POINT = 16
+_SCORES = "distance_m", "contacts", "coverage"
 _LAYERS = {"net_arch": [128, 128]}
 _ON_POLICY = {"gae_lambda": 0.92, "policy_kwargs": {**_LAYERS, "log_std_init": -0.5}}
 _ALGORITHMS: dict[str, tuple[Any, float, dict[str, Any]]] = {
@@ -64,7 +65,7 @@ def train_pilot(
     kind, rate, options = _ALGORITHMS[schooling.algorithm]
     if kind is DDPG:
         options = {**options, "action_noise": NormalActionNoise(np.zeros(2), np.full(2, 0.3))}
-    environments = VecNormalize(VecMonitor(flock), norm_obs=False, gamma=_DISCOUNT)
+    environments = VecNormalize(monitor := VecMonitor(flock), norm_obs=False, gamma=_DISCOUNT)
     agent = kind(
         "MultiInputPolicy",
         environments,
@@ -77,13 +78,13 @@ def train_pilot(
     episodes: list[tuple[float, ...]] = []
 
     def go_on(step: dict[str, Any], _: object) -> bool:
+        """A run too short to finish an episode is scored on how far it got."""
         nonlocal spent_s
         spent_s = monotonic() - start
-        ended = (info for info in step["infos"] if "episode" in info)
-        episodes.extend(
-            (spent_s / 60, i["episode"]["r"], i["distance_m"], i["contacts"], i["coverage"])
-            for i in ended
-        )
+        for info, so_far in zip(step["infos"], monitor.episode_returns, strict=True):
+            reward = info["episode"]["r"] if "episode" in info else so_far
+            if "episode" in info or (spent_s >= budget_s and len(episodes) < monitor.num_envs):
+                episodes.append((spent_s / 60, reward, *(info[key] for key in _SCORES)))
         lately = _point(episodes[-_EPISODES_A_POINT:])["m_per_contact"] if episodes else math.nan
         progress(
             f"{min(spent_s / budget_s, 1):.0%}  {agent.num_timesteps} steps  {lately:.1f} m a contact"
