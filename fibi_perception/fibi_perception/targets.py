@@ -23,6 +23,9 @@ LEAST_SCORE = 0.35
 _MOST_BOXES = 16
 _SAME_OVERLAP = 0.35
 _EDGE_PX = 1.5
+_BEHIND_SHARE = (
+    0.2  # Of its height, by which an object's middle is beyond the edge that sets its box.
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,6 @@ class TargetFinder:
             self.optics, ((middle, top), (middle, bottom))
         ).tolist()
         to_edge_px = min(left, 1 - right) * manifest.width, min(top, 1 - bottom) * manifest.height
-        range_m = self._height_m / max(below - above, 1e-3) * math.hypot(aside, 1)
+        range_m = self._height_m * (math.hypot(aside, 1) / max(below - above, 1e-3) + _BEHIND_SHARE)
         cut = min(to_edge_px) < _EDGE_PX
         return Detection(manifest.labels[label], score, box, -math.atan(aside), range_m, cut)

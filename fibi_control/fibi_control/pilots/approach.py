@@ -12,15 +12,12 @@ from fibi_control.pilots.pursuit import PursuitPilot
 from fibi_control.pilots.tracks import Track, Tracker
 from fibi_core.signals import Activity, Detections, State
 
-_DRIFT_MPS, _AGILITY, _TRACK_LASTS_S = (
-    0.03,
-    0.012,
-    10.0,
-)  # Odometry drifts, so still things seem to.
+_DRIFT_MPS, _AGILITY = 0.03, 0.012  # Odometry drifts, so still things seem to.
+_TRACK_LASTS_S = 10.0
 _MOST_SPACING_M = 2.0
 _THERE_M, _THERE_RAD = 0.15, 0.17
-_FINE_AIM = 5.0
-_GLANCE_S, _LOOK_M = 0.5, 2.0
+_ARRIVING_M, _SHORT_M, _SIGHT_M = 0.5, 0.4, 0.3
+_GLANCE_S, _LOOK_M = 0.5, 1.6
 
 
 class ApproachPilot(PursuitPilot):
@@ -29,7 +26,7 @@ class ApproachPilot(PursuitPilot):
     def __init__(self, settings: PilotSettings) -> None:
         super().__init__(settings, Tracker(_DRIFT_MPS, _AGILITY, _TRACK_LASTS_S))
         self._locked: tuple[Track, ...] = ()
-        self._glimpse_rad, self._glimpsed_at = 0.0, -math.inf
+        self._glimpse, self._glimpsed_at = 0j, -math.inf
 
     def on_targets(self, targets: Detections) -> None:
         if not (state := self.state_at(targets.stamp)):
@@ -39,8 +36,11 @@ class ApproachPilot(PursuitPilot):
         # A cut box has the wrong middle or the wrong size. It only says which way to look.
         self.tracker.update(targets.stamp, (each for each in found if not each.cut), state)
         if found:
-            bearing_rad = sum(each.bearing_rad for each in found) / len(found)
-            self._glimpse_rad, self._glimpsed_at = state.yaw + bearing_rad, targets.stamp
+            bearing_rad = state.yaw + sum(each.bearing_rad for each in found) / len(found)
+            # Only a box that lasts is worth flying nearer to, as for the other of a pair.
+            lasting = (track.detection.range_m for track in self.tracker.in_view)
+            offset = cmath.rect(max(min(lasting, default=0.0), _LOOK_M), bearing_rad)
+            self._glimpse, self._glimpsed_at = complex(*state.position[:2]) + offset, targets.stamp
         if not (self._locked and all(track in self.tracker.tracks for track in self._locked)):
             groups = itertools.combinations(self.tracker.in_view, 2 if wanted.pair else 1)
             near = (g for g in groups if abs(g[0].position - g[-1].position) < _MOST_SPACING_M)
@@ -51,10 +51,8 @@ class ApproachPilot(PursuitPilot):
         if not locked:
             if not 0 <= now.stamp - self._glimpsed_at < _GLANCE_S:
                 return None
-            self.activity = Activity("Turning for a better look.")
-            return Goal(
-                Mover(here + cmath.rect(_LOOK_M, self._glimpse_rad)), _LOOK_M, 0.0, _FINE_AIM
-            )
+            self.activity = Activity("Taking a better look.")
+            return Goal(Mover(self._glimpse), _LOOK_M, self.settings.cruise_mps)
         middle = Mover(
             sum(track.position for track in locked) / len(locked),
             sum(track.velocity for track in locked) / len(locked),
@@ -71,6 +69,8 @@ class ApproachPilot(PursuitPilot):
             f"{'Holding' if there else 'Approaching'}, {abs(offset):.1f} m from the target.",
             (min(lefts), min(tops), max(rights), max(bottoms)) if whole else (),
         )
-        goal = Goal(middle, wanted.distance_m, self.settings.cruise_mps)
-        arriving = abs(offset) < wanted.distance_m + 2 * _THERE_M
-        return goal._replace(aim=_FINE_AIM) if arriving else goal
+        if whole:  # The way to what is in plain sight is open, however the map has smeared it.
+            sight = offset * cmath.rect(1, now.yaw)
+            self.memory.clear(here, middle.position - _SHORT_M * sight / abs(sight), _SIGHT_M)
+        arriving = abs(offset) < wanted.distance_m + _ARRIVING_M
+        return Goal(middle, wanted.distance_m, self.settings.cruise_mps, arriving)

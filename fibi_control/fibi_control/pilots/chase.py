@@ -33,7 +33,7 @@ _TIMES_S = _STEP_S * np.arange(1, _STEPS + 1)
 _SOON = np.exp(-_TIMES_S / 5.0)
 _SIGHT_SHARES = np.linspace(0.15, 1.0, 7)[:, None, None]
 
-_DISTANCE = 4.0
+_LOOSE, _EXACT = (0.5, 4.0, 1.0), (5.0, 9.0, 0.2)  # For the aim, the distance and the way there.
 _OUT_OF_VIEW, _IN_VIEW_RAD = 25.0, 0.33
 _SLIDE = 60.0
 _MARGIN_M, _CAUTION, _LEAST_ROOM_M, _CRASH = 0.45, 12.0, 0.1, 60.0
@@ -58,8 +58,8 @@ class Goal(NamedTuple):
     hold_m: float
     speed_mps: float
     """The most that it may fly at."""
-    aim: float = 0.5
-    """How much it matters that the goal is dead ahead, and not just in view."""
+    exact: bool = False
+    """Whether it must be dead ahead and at just that distance. The way to it then matters little."""
     trail: Sequence[complex] = ()
 
 
@@ -71,10 +71,9 @@ def chase(
     here, radius_m = complex(*now.position[:2]), settings.body.diameter_m / 2
     to_goal = goal.mover.ahead()[:, None] - paths
     range_m = abs(to_goal) + 1e-6
-    costs = _DISTANCE * np.hypot(range_m - goal.hold_m, 0.1) + _SLIDE * slides_mps**2
-    costs += (
-        goal.aim * off_nose**2 + _OUT_OF_VIEW * np.maximum(abs(off_nose) - _IN_VIEW_RAD, 0) ** 2
-    )
+    aim, distance, way = _EXACT if goal.exact else _LOOSE
+    costs = distance * np.hypot(range_m - goal.hold_m, 0.1) + _SLIDE * slides_mps**2
+    costs += aim * off_nose**2 + _OUT_OF_VIEW * np.maximum(abs(off_nose) - _IN_VIEW_RAD, 0) ** 2
 
     clear_m, cells = memory.room_m(), memory.cells(paths)
     if goal.trail:  # The map smears door frames into the way, and someone has just walked it.
@@ -96,13 +95,15 @@ def chase(
     # A clear line to the goal keeps it in sight, and lines the blimp up with a doorway.
     short_of_goal = to_goal[3::5] * np.maximum(1 - _GOAL_ROOM_M / range_m[3::5], 0)
     line = memory.cells(paths[3::5] + _SIGHT_SHARES * short_of_goal)
-    costs[3::5] += 5 * _SIGHT * np.maximum(1 - clear_m.take(line).min(axis=0) / _SIGHT_M, 0) ** 2
+    costs[3::5] += (
+        5 * way * _SIGHT * np.maximum(1 - clear_m.take(line).min(axis=0) / _SIGHT_M, 0) ** 2
+    )
     crowding = np.maximum(1 - (clear_m - radius_m) / _MARGIN_M, 0) ** 2
     crowding[memory.distances_m(goal.mover.position) < min(_GOAL_ROOM_M, goal.hold_m)] = 0
     detours = detours_m(
         int(memory.cells(np.array(goal.mover.position))), _AROUND * crowding + _UNSEEN * unseen
     )
-    costs += _DETOUR * detours.take(cells)
+    costs += way * _DETOUR * detours.take(cells)
     for person in people:
         costs += _INTRUSION * np.maximum(_COURTESY_M - abs(person.ahead()[:, None] - paths), 0) ** 2
 

@@ -33,7 +33,7 @@ _FELT_M = 0.9  # How far each way a touched surface is taken to reach.
 _BEHIND_M = 2.0
 _SURFACE_M = 0.25  # How thick a surface is drawn.
 _SPOT = np.array([0.3, 1.0, 0.3])
-_SLIDE_CELLS, _PERSON_CELLS = 8, 4
+_SLIDE_CELLS = 8
 _ROWS, _COLUMNS = np.indices((SIZE, SIZE), np.float32) * np.float32(CELL_M)
 
 
@@ -118,11 +118,11 @@ class Memory:
             self.visited, share * np.clip(2 * (_BEHIND_M - distance) + 1, 0, 2), out=self.visited
         )
 
-    def forget(self, point: complex) -> None:
-        """Clear the marks of someone who stands there."""
-        cell = divmod(int(self.cells(np.array(point))), SIZE)[::-1]
+    def clear(self, start: complex, end: complex, radius_m: float) -> None:
+        """Forget what was seen within `radius_m` of a line. What was touched stays."""
+        a, b = (divmod(int(self.cells(np.array(at))), SIZE)[::-1] for at in (start, end))
         for layer in (self.occupied, self.tracked):
-            cv2.circle(layer, cell, _PERSON_CELLS, 0.0, cv2.FILLED)
+            cv2.line(layer, a, b, 0.0, 2 * round(radius_m / CELL_M))
 
     def room_m(self) -> Grid:
         """Each cell's distance to the nearest obstacle."""

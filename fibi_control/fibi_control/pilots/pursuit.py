@@ -8,10 +8,11 @@ from abc import abstractmethod
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.chase import Goal, Mover, chase
 from fibi_control.pilots.mapping import MappingPilot
+from fibi_control.pilots.memory import CELL_M
 from fibi_control.pilots.tracks import Tracker
 from fibi_core.signals import Activity, Command, Prediction, State
 
-_DEAF_S = 1.0
+_DEAF_S, _PERSON_M = 1.0, 4 * CELL_M
 _FIRST_LOOK_S = 0.8  # Long enough to confirm what is in view already.
 _SEARCH_RAD, _SEARCH_SHARE = 1.25 * math.tau, 0.85  # Faster blurs the frames.
 
@@ -36,7 +37,7 @@ class PursuitPilot(MappingPilot):
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
         dt, people = self.remember(prediction, then, now), self.people(now)
         for track in self.tracker.in_view if people else ():  # They are avoided as movers.
-            self.memory.forget(track.position)
+            self.memory.clear(track.position, track.position, _PERSON_M)
         if backing := self.backing_off(now):
             return backing
         if abs(now.stamp - self.tracker.stamp) > _DEAF_S:
