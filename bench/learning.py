@@ -2,7 +2,8 @@
 
     python bench/learning.py [ALGORITHM [MINUTES [SEEDS]]]
 
-Each policy flies one episode in each of ten scoring homes, with ray-cast clearances.
+Each policy flies one episode in each of ten scoring homes, with ray-cast clearances. The random one
+backs off and turns after a contact, as every baseline does.
 """
 
 import json
@@ -12,6 +13,7 @@ import time
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 
 from fibi_bringup.arguments import whole_range
 from fibi_control.pilots.learned import POLICY_FILE
@@ -19,7 +21,7 @@ from fibi_core.networks import load_network
 from fibi_learning.rl import ENVIRONMENT
 from fibi_learning.rl.train import Schooling, train_pilot
 
-HOMES = range(1000, 1010)
+HOMES, BACK_OFF, BACK_OFF_STEPS = range(1000, 1010), np.float32([-1, 1]), 15
 
 
 def show(name, policy=None):
@@ -28,11 +30,13 @@ def show(name, policy=None):
         environment, over = gymnasium.make(ENVIRONMENT, homes=[home]), False
         seen, _ = environment.reset(seed=home)
         environment.action_space.seed(home)
+        touches, backing = 0, 0
         while not over:
             inputs = {key: each[None] for key, each in seen.items()}
             action = policy(**inputs)[0] if policy else environment.action_space.sample()
-            seen, _, _, over, info = environment.step(action)
-            count += 1
+            seen, _, _, over, info = environment.step(BACK_OFF if backing else action)
+            touched, touches, count = info["contacts"] > touches, info["contacts"], count + 1
+            backing = BACK_OFF_STEPS if touched and not (policy or backing) else max(backing - 1, 0)
         distance_m, contacts = distance_m + info["distance_m"], contacts + info["contacts"]
         coverage += environment.unwrapped.flight.simulator.score.coverage / len(HOMES)
     figures = {

@@ -37,7 +37,7 @@ def test_the_loss_is_least_at_the_truth_and_its_gradient_is_right():
         sights.append(Sight(number, 0, "someone", np.log(metres), None, *place))
     loss = Consistency(sights, np.ones(len(sights), bool))
     assert loss.misfit(loss.first)[0] == pytest.approx(0, abs=1e-9)
-    assert loss.misfit(loss.first + 0.2)[0] > 0.2
+    assert loss.misfit(loss.first + 0.2)[0] > 0.05
     guess, nudge = loss.first + rng.normal(0, 0.2, len(sights)), rng.normal(0, 1e-7, len(sights))
     misfit, gradient = loss.misfit(guess)
     assert loss.misfit(guess + nudge)[0] - misfit == pytest.approx(gradient @ nudge, rel=1e-3)

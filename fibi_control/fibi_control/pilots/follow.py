@@ -16,9 +16,9 @@ from fibi_control.pilots.tracks import Track, Tracker, blended, unlikeness
 from fibi_core.signals import Activity, Command, Detections, Pick, Prediction, State
 
 _WALK_MPS, _AGILITY, _TRACK_LASTS_S = 0.25, 0.12, 4.0
-_ALIKE, _ALIKE_NEARBY, _FAR_BETTER, _BENEFIT = 0.95, 1.6, 0.8, 0.1
+_ALIKE, _ALIKE_NEARBY, _FAR_BETTER, _BENEFIT = 0.95, 1.6, 0.45, 0.1
 _STRANGERS_KEPT = 12
-_LEARNING_SHARE = 0.03
+_LOOKS_KEPT, _SURE = 400, 1.15  # A short memory would soon learn a stranger who took their place.
 _BLINK_S, _ONWARD_S, _TRAIL_S = 0.7, (1.5, 3.0, 4.5), 20.0
 _FOOTSTEP_M, _FOOTSTEPS, _LEAD_M, _THERE_M, _TRAILING_MPS = 0.25, 14, 1.2, 0.7, 0.45
 _TAP_SLACK = 0.05
@@ -32,6 +32,7 @@ class FollowPilot(PursuitPilot):
         super().__init__(settings, Tracker(_WALK_MPS, _AGILITY, _TRACK_LASTS_S))
         self.leader: Track | None = None
         self._clothes: Grid | None = None
+        self._looks = 0
         self._strangers: dict[Track, Grid] = {}
         """The clothes of those who have been seen beside the leader."""
         self._last_seen, self._trailed = Mover(0j), False
@@ -50,8 +51,9 @@ class FollowPilot(PursuitPilot):
         unlike = {track: unlikeness(track.colours, clothes) for track in seen}
         best = min(seen, key=unlike.__getitem__)
         if leader in seen and unlike[leader] < unlike[best] + _FAR_BETTER:
-            if unlike[leader] < _ALIKE_NEARBY and not leader.detection.cut:
-                self._clothes = blended(clothes, leader.colours, _LEARNING_SHARE)
+            if unlike[leader] < _SURE and not leader.detection.cut:
+                self._looks = min(self._looks + 1, _LOOKS_KEPT)
+                self._clothes = blended(clothes, leader.colours, 1 / self._looks)
                 self._strangers |= {track: track.colours for track in seen if track is not leader}
                 self._strangers = dict(list(self._strangers.items())[-_STRANGERS_KEPT:])
             return
@@ -80,6 +82,7 @@ class FollowPilot(PursuitPilot):
 
     def _choose(self, track: Track) -> None:
         self.leader, self._clothes, self._strangers = track, track.colours, {}
+        self._looks = 0
         self._trail.clear()
         self.quarry = "the person it was following"
 

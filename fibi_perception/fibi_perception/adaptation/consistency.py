@@ -15,11 +15,11 @@ from fibi_core.signals import CONE_RAD
 from fibi_perception.adaptation.survey import Sight
 from fibi_perception.runtime import Array
 
-_PERSON_GAP_S, _SURFACE_GAP_S = 8.0, 3.0
-_LEAST_MOVE_M, _FAR_M = 0.15, 3.5
+_GAP_S = 3.0  # Over longer, odometry strays by more than the model does.
+_LEAST_MOVE_M, _FAR_M = 0.05, 3.5
 _PAIRS_A_SIGHT = 12
-_RANGE_ERROR, _ASIDE_ERROR_M, _DRIFT_MPS = 0.06, 0.04, 0.02
-_KEEP, _STAY = 400.0, 0.3  # For the mean square of the change in the old look, and in the new.
+_RANGE_ERROR, _ASIDE_ERROR_M, _DRIFT_MPS = 0.15, 0.04, 0.02
+_KEEP, _STAY = 1000.0, 0.3  # For the mean square of the change in the old look, and in the new.
 
 
 class Consistency:
@@ -63,10 +63,10 @@ class Consistency:
 
     def _pairs(self, stamps: Array, origins: Array, rays: Array, of_people: bool) -> Array:
         order = np.flatnonzero(self.new)[stamps[self.new].argsort(kind="stable")]
-        gap_s, times = _PERSON_GAP_S if of_people else _SURFACE_GAP_S, stamps[order]
+        times = stamps[order]
         pairs = [np.empty((2, 0), int)]
         for a, start, end in zip(
-            order, *times.searchsorted([times - gap_s, times + gap_s]), strict=True
+            order, *times.searchsorted([times - _GAP_S, times + _GAP_S]), strict=True
         ):
             others = order[start:end]
             fitting = abs(origins[others] - origins[a]) > _LEAST_MOVE_M

@@ -74,7 +74,6 @@ class Survey:
 
     def add(self, image: Image, state: State | None = None, optics: Optics | None = None) -> None:
         frame, manifest, probe = self._count, self.manifest, self.probe
-        self._count += 1
         Path(self._frames.name, str(frame)).write_bytes(encode_jpeg(shrink(image, manifest), 97))
         features = probe.features(self.image(frame))
         output = probe.output(features)
@@ -103,6 +102,7 @@ class Survey:
                 origin, ray = complex(*state.position[:2]), ray * cmath.rect(1, state.yaw)
                 sight = sight._replace(stamp=state.stamp, origin=origin, ray=ray)
             self.sights.append(sight._replace(log_m=sight.read(output)))
+        self._count += bool(sights)  # So that those kept for checking have their share of sights.
 
 
 def _alone(found: list[people.Person], manifest: Manifest) -> list[people.Person]:
