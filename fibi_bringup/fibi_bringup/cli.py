@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -69,6 +70,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     ours = words.index("--ros-args") if "--ros-args" in words else len(words)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may hold what the locale cannot.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = make_parser().parse_args(words[:ours])
         options.ros_args = words[ours:]
