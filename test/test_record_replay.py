@@ -150,3 +150,10 @@ def test_collecting_from_the_drivers_coaches_and_runs_no_motor(board, tmp_path):
     with Bag(tmp_path / "walk") as bag:
         assert {"/sonar/front", "/camera/image_raw/compressed", "/imu/data_raw"} <= set(bag.types)
         assert "/thrust" not in bag.types
+
+
+def test_it_records_with_no_ros_environment_as_after_pip_install(tmp_path, domain, monkeypatch):
+    monkeypatch.delenv("AMENT_PREFIX_PATH")
+    flown = result_of("sim", "--duration=1", "--no-cockpit", "--record", tmp_path / "bag")
+    with Bag(tmp_path / "bag") as bag:
+        assert bag.counts["/camera/image_raw/compressed"] == flown["frames"] > 0

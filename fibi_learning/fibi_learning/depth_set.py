@@ -123,6 +123,7 @@ class DepthSet(Dataset[Swept]):
         """Any true depth is only for scoring."""
         manifest, history, samples = self.manifest, History(), list[Swept]()
         greys: dict[float, Image] = {}
+        pairs: dict[float, list[tuple[Image, Array]]] = {}
         for source, stamp, image, optics, pose in walk(path, {}):
             small = rectified(image, optics, manifest)
             view, matrix = View.of(stamp, small, pose), scaled(optics, small.shape)[0]
@@ -135,10 +136,12 @@ class DepthSet(Dataset[Swept]):
                 depth_m = cv2.resize(
                     rgbd.read_depth(source)[0], manifest.cells[::-1], interpolation=nearest
                 )
-            pair = [
-                (greys[each.stamp], projection(view, each, matrix))
-                for each in (partners[0], partners[-1])
-            ]
+            # A later frame teaches what the network, which sees only earlier ones, could not know.
+            pairs[stamp] = pair = [
+                (greys[partners[0].stamp], projection(view, partners[0], matrix))
+            ] * 2
+            for each in (each for each in partners if each.stamp in pairs):
+                pairs[each.stamp][1] = greys[stamp], projection(each, view, matrix)
             samples.append(
                 Swept(encode_jpeg(small, 95), sweep(view, partners, matrix), depth_m, pair)
             )

@@ -71,7 +71,7 @@ class Recording:
             bag.close()
         except OSError as error:
             self._node.report(
-                f"Recording has stopped ({error.strerror}), and the flight goes on. "
+                f"Recording has stopped ({error.strerror or error}), and the flight goes on. "
                 f"What is in {bag.folder} can still be read."
             )
             with contextlib.suppress(OSError):
