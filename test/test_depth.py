@@ -124,10 +124,8 @@ def test_the_graph_flies_by_depth_and_publishes_a_standard_image(start, outsider
     from diagnostic_msgs.msg import DiagnosticArray
     from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-    images, optics = (
-        outsider.listen(Image, "depth/image"),
-        outsider.listen(CameraInfo, "depth/camera_info"),
-    )
+    images = outsider.listen(Image, "depth/image")
+    optics = outsider.listen(CameraInfo, "depth/camera_info")
     health = outsider.listen(DiagnosticArray, "diagnostics")
     outsider.listen(CompressedImage, "saliency/compressed")
     start(*FIBI, "sim", "--seed=803", "--model=depth", "--camera-only", "--port=0")

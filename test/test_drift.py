@@ -37,10 +37,8 @@ def test_the_camera_shows_a_draught_that_cannot_be_felt():
 
 
 def test_landmarks_lie_on_real_surfaces():
-    flight, misses_m = (
-        exploring(803, {"predictor": {"model": "tiny"}, "simulator": {"camera_hz": 5.0}}),
-        [],
-    )
+    flight = exploring(803, {"predictor": {"model": "tiny"}, "simulator": {"camera_hz": 5.0}})
+    misses_m = []
     simulator, pass_on = flight.simulator, flight.pilot.on_landmarks
 
     def check(landmarks):
@@ -60,10 +58,8 @@ def test_landmarks_lie_on_real_surfaces():
 
 @pytest.mark.parametrize("size", [(120, 160), (480, 640), (9, 700), (300, 5)])
 def test_a_bare_wall_gives_no_measurement(size):
-    meter, rng = (
-        DriftMeter(DriftSettings(True, 0.4), shipped_body(), 1.08),
-        np.random.default_rng(0),
-    )
+    meter = DriftMeter(DriftSettings(True, 0.4), shipped_body(), 1.08)
+    rng = np.random.default_rng(0)
     for step in range(30):
         meter.on_state(State(step / 10, (0.0, 0.0, 1.2), 0.0, 0.0, 0.0, (0, 0, 0), (0, 0, 0)))
         wall = rng.normal(120 + step, 2, (*size, 3)).astype(np.uint8)

@@ -127,10 +127,8 @@ def test_a_model_of_another_task_is_refused():
 def test_the_graph_looks_for_people_only_while_it_follows(start, outsider):
     from fibi_msgs import msg, srv
 
-    people, doing = (
-        outsider.listen(msg.Detections, "people"),
-        outsider.listen(msg.Activity, "pilot/activity"),
-    )
+    people = outsider.listen(msg.Detections, "people")
+    doing = outsider.listen(msg.Activity, "pilot/activity")
     states = outsider.listen(msg.FlightState, "flight_state")
     start(*FIBI, "sim", "--seed=803", "--mode=teleop", "--people=1", "--model=tiny", "--no-cockpit")
     states.next(lambda _: len(states) > 3)

@@ -36,10 +36,8 @@ def workspace(monkeypatch, tmp_path, domain):
 
 @pytest.mark.parametrize(("composed", "processes"), [("false", 12), ("true", 2)])
 def test_launch_steer_and_ctrl_c(start, outsider, composed, processes):
-    states, truth = (
-        outsider.listen(FlightState, "flight_state"),
-        outsider.listen(Odometry, "sim/ground_truth"),
-    )
+    states = outsider.listen(FlightState, "flight_state")
+    truth = outsider.listen(Odometry, "sim/ground_truth")
     launch = start(*SIM, f"composed:={composed}", "seed:=3", "camera_only:=true")
     states.next(lambda state: state.commander == "pilot")
 

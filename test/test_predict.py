@@ -132,10 +132,8 @@ def test_a_broken_model_is_named(tmp_path, file, content, words):
 
 
 def test_opencv_runs_the_model_as_onnx_runtime_does(shipped, predictor, frames):
-    path, image = (
-        SHIPPED_DIR / shipped / "model.onnx",
-        as_input(shrink(frames[0], predictor.manifest)),
-    )
+    path = SHIPPED_DIR / shipped / "model.onnx"
+    image = as_input(shrink(frames[0], predictor.manifest))
     ours, theirs = on_opencv(path)(image=image), on_onnx_runtime(path, 1)(image=image)
     assert ours[..., 1] == pytest.approx(theirs[..., 1], abs=0.08)
 

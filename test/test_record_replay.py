@@ -69,10 +69,8 @@ def test_a_strangers_bag_is_replayed_and_one_with_no_camera_is_explained(tmp_pat
 
 def test_a_looping_replay_beside_a_real_blimp_leaves_it_alone(start, outsider, board):
     operator = Operator(outsider, board)
-    thrust, rays = (
-        outsider.listen(Thrust, "/replay/thrust"),
-        outsider.listen(MarkerArray, "/replay/collision/markers"),
-    )
+    thrust = outsider.listen(Thrust, "/replay/thrust")
+    rays = outsider.listen(MarkerArray, "/replay/collision/markers")
     start(*FIBI, "fly", "--camera", board.camera, "--no-predictor")
     start(*FIBI, "replay", RECORDING, "--loop", "--rate", 3, "--display")
     thrust.next(lambda message: message.left)

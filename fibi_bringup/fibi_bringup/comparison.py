@@ -79,10 +79,8 @@ class Comparison:
 
     def _pair(self, side: int, prediction: Prediction) -> None:
         self.frames += side == LIVE
-        frame, ahead_m = (
-            round(prediction.stamp * 1000),
-            prediction.clearance_m[prediction.headings_rad.index(0.0)],
-        )
+        frame = round(prediction.stamp * 1000)
+        ahead_m = prediction.clearance_m[prediction.headings_rad.index(0.0)]
         if (other_m := self._unpaired.pop((1 - side, frame), None)) is not None:
             self._clearance_gaps_m.append(abs(ahead_m - other_m))
             return

@@ -31,12 +31,10 @@ class Link:
     def __init__(
         self, node: FibiNode[Any], bags: Path, in_force: str, on_saliency: Callable[[Frame], None]
     ) -> None:
-        self._node, self._bags, self._in_force, self._on_saliency = (
-            node,
-            bags,
-            in_force,
-            on_saliency,
-        )
+        self._node = node
+        self._bags = bags
+        self._in_force = in_force
+        self._on_saliency = on_saliency
         self.steer = node.publisher(topics.CMD_VEL_STAMPED)
         self.pick = node.publisher(topics.PICK)
         self._adapt = node.create_client(Adapt, topics.ADAPT)

@@ -76,10 +76,8 @@ class Watch:
         if frame.jpeg != self._jpeg:  # Noise alone makes every true frame differ.
             self._jpeg, self._at["change"] = frame.jpeg, now
         if self.since("look", now) >= _LOOK_EVERY_S:
-            self._dark, self._at["look"] = (
-                brightest_patch(frame.jpeg) < self._settings.dark_level,
-                now,
-            )
+            self._dark = brightest_patch(frame.jpeg) < self._settings.dark_level
+            self._at["look"] = now
 
     def on_charge(self, charge: Charge, now: float) -> None:
         if not math.isfinite(charge.voltage_v):

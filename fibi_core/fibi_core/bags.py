@@ -63,10 +63,8 @@ class Bag:
         sources = [self.path] if (self.path / METADATA_FILE).exists() else files
         with contextlib.ExitStack() as stack:
             if any(map(is_unfinished, files)):
-                self.cut_short, sources = (
-                    True,
-                    [Path(stack.enter_context(tempfile.TemporaryDirectory()))],
-                )
+                self.cut_short = True
+                sources = [Path(stack.enter_context(tempfile.TemporaryDirectory()))]
                 with contextlib.closing(BagWriter(sources[0])) as whole:
                     salvage(files, whole)
             with self._reading():

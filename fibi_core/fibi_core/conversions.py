@@ -249,11 +249,9 @@ def unpack_bump(message: Message) -> Bump:
 
 def pack_plan(message: Message, plan: Plan) -> None:
     info, message.data = message.info, array.array("b", plan.cells)
-    info.resolution, info.width, info.height = (
-        plan.cell_m,
-        plan.columns,
-        len(plan.cells) // plan.columns,
-    )
+    info.resolution = plan.cell_m
+    info.width = plan.columns
+    info.height = len(plan.cells) // plan.columns
     _set_vector(info.origin.position, (plan.x_m, plan.y_m, 0.0))
 
 

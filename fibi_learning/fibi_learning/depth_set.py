@@ -102,10 +102,8 @@ class DepthSet(Dataset[Swept]):
     def _photographed(self, folder: Path) -> list[Swept]:
         matrix, rng, samples = rgbd.read_matrix(folder), np.random.default_rng(0), list[Swept]()
         for photo in rgbd.photos_in(folder):
-            image, (depth_m, metric) = (
-                decode(photo.read_bytes(), str(photo)),
-                rgbd.read_depth(photo),
-            )
+            image = decode(photo.read_bytes(), str(photo))
+            (depth_m, metric) = rgbd.read_depth(photo)
             if not metric:
                 raise FibiError(
                     f"{folder}: its depth PNGs are 8-bit. Give 16-bit ones, in millimetres."

@@ -80,10 +80,8 @@ class PeopleSet(Dataset[Portrait]):
         for portrait in self.validation:
             finder.find(0.0, decode(portrait.encoded, "a photo"))
             numbers = portrait.numbers
-            found, there = (
-                (finder.mask(numbers.shape) > 0)[numbers != UNSURE],
-                numbers[numbers != UNSURE] > 0,
-            )
+            found = (finder.mask(numbers.shape) > 0)[numbers != UNSURE]
+            there = numbers[numbers != UNSURE] > 0
             both, either = both + int((found & there).sum()), either + int((found | there).sum())
         iou = both / either if either else 1.0
         return {"error": 1 - iou, "iou": iou}

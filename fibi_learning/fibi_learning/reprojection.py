@@ -46,10 +46,8 @@ def window(
     if filled == (0, width) and rng.random() < _WHOLE_SHARE:
         return filled
     centre, half = column_of(head, manifest) * width, width * CONE_RAD / manifest.fov_rad / 2
-    first, last = (
-        max(math.floor(centre - half), filled[0]),
-        min(math.ceil(centre + half), filled[1]),
-    )
+    first = max(math.floor(centre - half), filled[0])
+    last = min(math.ceil(centre + half), filled[1])
     # Drawing from past the picture's sides makes windows that touch them as common as they need be.
     reach = round(_LEAST_WINDOW * width)
     start = max(int(rng.integers(filled[0] or -reach, first + 1)), 0)

@@ -82,10 +82,8 @@ def _annotated(path: Path, root: ElementTree.Element, photos: dict[str, list[Pat
         )
     boxes = []
     for thing in root.iterfind("object"):
-        label, texts = (
-            thing.findtext("name", "").strip(),
-            [thing.findtext(f"bndbox/{e}") for e in _EDGES],
-        )
+        label = thing.findtext("name", "").strip()
+        texts = [thing.findtext(f"bndbox/{e}") for e in _EDGES]
         if not (label and all(texts)):
             raise ValueError("an object lacks its name, or an edge of its box")
         x0, y0, x1, y1 = (float(text or "") for text in texts)

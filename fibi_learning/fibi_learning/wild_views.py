@@ -68,10 +68,8 @@ def poses(world: World, rng: Generator) -> Iterator[tuple[Vector, float]]:
         z = rng.uniform(0.25, 0.7) if rng.random() < 0.6 else rng.uniform(0.7, 1.7)
         if rng.random() < 0.5:
             thing, back_m = things[rng.integers(len(things))], rng.uniform(0.4, 2.4)
-            x, y = (
-                float(thing["x"]) - back_m * math.cos(yaw),
-                float(thing["y"]) - back_m * math.sin(yaw),
-            )
+            x = float(thing["x"]) - back_m * math.cos(yaw)
+            y = float(thing["y"]) - back_m * math.sin(yaw)
             yaw += rng.normal(0.0, 0.25)
             if rng.random() < 0.4:  # Level with its top, where a miss is easiest.
                 z = min(max(float(thing["z"] + thing["half_z"]) - rng.normal(0.1, 0.15), 0.25), 1.7)

@@ -87,15 +87,11 @@ def sweep(view: View, partners: Sequence[View], matrix: Array) -> Image:
     height, width = view.contrast.shape
     rows, columns = height // CELL_PX, width // CELL_PX
     y, x = (np.indices((rows, columns), np.float32) + 0.5) * CELL_PX - 0.5
-    pixels, nearness = (
-        np.stack([x, y, np.ones_like(x)]),
-        (1 / DEPTHS_M).astype(np.float32)[:, None, None],
-    )
+    pixels = np.stack([x, y, np.ones_like(x)])
+    nearness = (1 / DEPTHS_M).astype(np.float32)[:, None, None]
     total, count = np.zeros((2, len(DEPTHS_M), rows, columns), np.float32)
-    parallax_px, misfits = (
-        np.zeros((rows, columns), np.float32),
-        np.empty((len(DEPTHS_M), height, width), np.uint8),
-    )
+    parallax_px = np.zeros((rows, columns), np.float32)
+    misfits = np.empty((len(DEPTHS_M), height, width), np.uint8)
     for other in partners:
         to_other = projection(view, other, matrix)
         for depth_m, misfit in zip(DEPTHS_M, misfits, strict=True):
@@ -108,10 +104,8 @@ def sweep(view: View, partners: Sequence[View], matrix: Array) -> Image:
         # Four times over, so that small differences survive averaging in 8 bits.
         stack = cv2.multiply(misfits.reshape(-1, width), (4,))
         costs = cv2.resize(stack, (columns, len(DEPTHS_M) * rows), interpolation=cv2.INTER_AREA)
-        turned, moved = (
-            np.tensordot(to_other[:, :3].astype(np.float32), pixels, 1),
-            to_other[:, 3].tolist(),
-        )
+        turned = np.tensordot(to_other[:, :3].astype(np.float32), pixels, 1)
+        moved = to_other[:, 3].tolist()
         u, v, w = (turned[axis] + moved[axis] * nearness for axis in range(3))
         inside = (u > 0) & (v > 0) & (u < (width - 1) * w) & (v < (height - 1) * w)
         total += costs.reshape(total.shape) * inside

@@ -34,10 +34,8 @@ class Carrier:
             (clamp(1.5 * off_rad, _TURN_RADPS) - self._turn_radps) * dt / _SMOOTHING_S
         )
         self._left_m -= self._speed_mps * dt
-        vx, vy = (
-            self._speed_mps * math.cos(self._bearing),
-            self._speed_mps * math.sin(self._bearing),
-        )
+        vx = self._speed_mps * math.cos(self._bearing)
+        vy = self._speed_mps * math.sin(self._bearing)
         blimp.velocity = vx, vy, 0.02 * math.cos(0.5 * t)
         blimp.position = x + vx * dt, y + vy * dt, z + blimp.velocity[2] * dt
         blimp.rates = 0.06 * math.cos(2.1 * t), 0.05 * math.cos(1.3 * t), self._turn_radps

@@ -88,10 +88,8 @@ def _tally(sums: Any, flight: Flight, truth: Array, range_m: float) -> None:
             n for n, each in enumerate(flight.found.found) if each is pilot.leader.detection
         )
         chosen = finder.mask(truth.shape) == 255 - number
-    visible, iou = (
-        truth.mean() > _VISIBLE_SHARE,
-        (chosen & truth).sum() / max((chosen | truth).sum(), 1),
-    )
+    visible = truth.mean() > _VISIBLE_SHARE
+    iou = (chosen & truth).sum() / max((chosen | truth).sum(), 1)
     zone = "near" if range_m < _FAR_M else "far"
     sums.update(
         {"frames": 1, "visible": int(visible), zone: int(visible), f"{zone} iou": iou * visible}

@@ -83,10 +83,8 @@ class Simulator:
         body = flawed(settings.body, settings.mismatch, rng)
         # Blimps are trimmed a little heavy, so that they come down when the motors stop.
         weight_n = rng.uniform(0.001, 0.003) * body.mass_kg * GRAVITY
-        imbalance, yaw = (
-            rng.uniform(-0.15, 0.15) * settings.mismatch,
-            rng.uniform(-math.pi, math.pi),
-        )
+        imbalance = rng.uniform(-0.15, 0.15) * settings.mismatch
+        yaw = rng.uniform(-math.pi, math.pi)
         self.reachable = reachable = reachable_points(world, hull)
         starts = starting_points(world, hull, reachable)
         x, y, z = rng.choice(starts.tolist())

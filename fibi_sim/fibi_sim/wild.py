@@ -70,10 +70,8 @@ def _clutter(builder: Builder, rng: Random, rect: Rect, ceiling_m: float) -> Non
     place, kind = _anywhere(rng, rect), rng.choice(("box", "panel", "post", "wall", "heap"))
     for _ in range(rng.randint(3, 8) if kind == "heap" else 1):
         material = furniture.pick_material(builder, rng, ("paint", "plain", "wood", "dark"), 1.0)
-        size, span_z = (
-            (_between(rng, 0.3, 1.6), _between(rng, 0.2, 1.0)),
-            (0.0, _between(rng, 0.4, 2.0)),
-        )
+        size = (_between(rng, 0.3, 1.6), _between(rng, 0.2, 1.0))
+        span_z = (0.0, _between(rng, 0.4, 2.0))
         if kind == "panel":
             size = size[0], 0.04
         elif kind == "wall":

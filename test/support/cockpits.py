@@ -61,10 +61,8 @@ class Client:
     async def _listen(self):
         async for message in self.socket:
             if isinstance(message.data, bytes):
-                feed, content = (
-                    {b"v": "video", b"s": "saliency"}[message.data[:1]],
-                    message.data[1:],
-                )
+                feed = {b"v": "video", b"s": "saliency"}[message.data[:1]]
+                content = message.data[1:]
             else:
                 feed = (content := json.loads(message.data))["feed"]
             self.heard[feed].append(content)

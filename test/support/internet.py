@@ -21,10 +21,8 @@ class Identity:
     """A key and its certificate. With no issuer, it is an authority."""
 
     def __init__(self, *hosts, issuer=None, days=1):
-        self.key, now = (
-            rsa.generate_private_key(65537, 2048),
-            datetime.datetime.now(datetime.timezone.utc),
-        )
+        self.key = rsa.generate_private_key(65537, 2048)
+        now = datetime.datetime.now(datetime.timezone.utc)
         self.name = x509.Name.from_rfc4514_string(f"CN={hosts[0]}")
         signer, authority = issuer or self, issuer is None
         usage = x509.KeyUsage(

@@ -31,10 +31,8 @@ def visit(seed, look, seconds, bag=None, rhythm=1.0):
     person.waiting_s, first = math.inf, person.position - complex(*blimp.position[:2])
     while (now := flight.time_s * rhythm) < seconds * rhythm:
         person.yaw = 0.2 * now  # People shift about.
-        offset, velocity = (
-            person.position - complex(*blimp.gondola[0][:2]),
-            complex(*blimp.velocity[:2]),
-        )
+        offset = person.position - complex(*blimp.gondola[0][:2])
+        velocity = complex(*blimp.velocity[:2])
         wanted_m = 1.2 + (abs(first) - 1.2) * (0.5 + 0.5 * math.cos(0.3 * now))
         # Whoever steers sees the blimp stray from its line, and leans it back.
         astray = ((offset - 4 * velocity) / first * abs(first)).imag

@@ -47,10 +47,8 @@ def _run(options: Namespace) -> None:
         from fibi_learning.tuning import tune
 
         tuner = partial(tune, options.weights)
-    model, out = (
-        find_model(options.model, (COLLISION, PEOPLE)),
-        unused_path(options.out, Path("adapted")),
-    )
+    model = find_model(options.model, (COLLISION, PEOPLE))
+    out = unused_path(options.out, Path("adapted"))
     bags = [bag for path in options.bags for bag in find_bags(path)]
     with StatusLine(eager=False) as line, whole_folder(out) as folder:
         survey = survey_of(model, bags, arguments.chosen_topics(options), options.frames, line.show)

@@ -35,10 +35,8 @@ def _run(options: Namespace) -> None:
     from fibi_sim.flight import SCHEMAS
 
     options.camera_only = True  # A sonar would spare the model its mistakes.
-    overrides, out = (
-        arguments.overrides_from(options, SCHEMAS),
-        unused_path(options.out, options.out),
-    )
+    overrides = arguments.overrides_from(options, SCHEMAS)
+    out = unused_path(options.out, options.out)
     # Crashes alone would make a model that already flies forget all else.
     data = () if options.start == SCRATCH else (SIM,)
     recipe = Recipe(

@@ -75,11 +75,9 @@ class DisplayNode(FibiNode[DisplaySettings]):
         if not (self._markers.get_subscription_count() and prediction.sound):
             return
         rays = Marker(ns="collision", type=Marker.LINE_LIST)
-        rays.header.frame_id, rays.scale.x, rays.lifetime.sec = (
-            f"{self.frame_prefix}base_link",
-            0.03,
-            1,
-        )
+        rays.header.frame_id = f"{self.frame_prefix}base_link"
+        rays.scale.x = 0.03
+        rays.lifetime.sec = 1
         set_time(rays.header.stamp, prediction.stamp)
         for heading, chance, clearance_m in zip(*prediction[1:], strict=True):
             rays.points += [

@@ -190,11 +190,9 @@ class Assistant:
         return f"{words} {flight.reason if flight else ''}".strip()
 
     def _status(self) -> str:
-        flight, state, charge = (
-            self._telemetry.flight,
-            self._telemetry.state,
-            self._telemetry.charge,
-        )
+        flight = self._telemetry.flight
+        state = self._telemetry.state
+        charge = self._telemetry.charge
         if not flight:
             return "I cannot hear the blimp."
         parts = [f"My mode is {flight.mode.value}."]

@@ -12,14 +12,12 @@ from aiohttp import web
 
 from fibi_cockpit.voice.assistant import Speaker
 
-VIDEO, SALIENCY, NEWS, GALLERY, PLAN, REPLY = (
-    "video",
-    "saliency",
-    "news",
-    "gallery",
-    "plan",
-    "reply",
-)
+VIDEO = "video"
+SALIENCY = "saliency"
+NEWS = "news"
+GALLERY = "gallery"
+PLAN = "plan"
+REPLY = "reply"
 
 _SMOOTHING = 0.2
 

@@ -44,10 +44,8 @@ class MotorsNode(DriverNode[MotorSettings]):
                 while not self.host.stopped.is_set():
                     with self.host.turn:
                         self._news.clear()
-                        duties, fault = (
-                            self._gate.duties(now := time.monotonic()),
-                            self._gate.fault(now),
-                        )
+                        duties = self._gate.duties(now := time.monotonic())
+                        fault = self._gate.fault(now)
                     bridges.write(duties)
                     if fault != self.fault:
                         self.fault = fault  # The supervisor logs it, if it matters.

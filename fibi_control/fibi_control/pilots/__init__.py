@@ -50,10 +50,8 @@ class Roster:
     def on_mode(self, mode: Mode) -> None:
         kind = _PURSUERS.get(mode, type(self._explorer))
         if type(self.pilot) is not kind:
-            last, self.pilot = (
-                self.pilot,
-                kind(self.settings) if mode in _PURSUERS else self._explorer,
-            )
+            last = self.pilot
+            self.pilot = kind(self.settings) if mode in _PURSUERS else self._explorer
             self.pilot.take_over(last)
 
     def on_prediction(self, prediction: Prediction) -> Command | None:

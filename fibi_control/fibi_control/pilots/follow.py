@@ -103,10 +103,8 @@ class FollowPilot(PursuitPilot):
         if not self.leader:
             return None
         follow, mover = self.settings.follow, self._mover(self.leader, now)
-        offset, unseen_s = (
-            mover.position - complex(*now.position[:2]),
-            now.stamp - self.leader.seen_at,
-        )
+        offset = mover.position - complex(*now.position[:2])
+        unseen_s = now.stamp - self.leader.seen_at
         here, trail = complex(*now.position[:2]), self._trail
         if self.leader in self.tracker.in_view:
             self._last_seen, self._trailed = mover, False

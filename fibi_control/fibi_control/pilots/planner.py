@@ -59,10 +59,8 @@ class PlannerPilot(MappingPilot):
             return Command(turn_radps=self.settings.turn_radps)
 
         velocity = now.level_velocity(self.settings.body.lever_m)
-        paths, slides_mps = (
-            moves.paths(velocity, cruise_mps),
-            moves.slides_mps(velocity, cruise_mps),
-        )
+        paths = moves.paths(velocity, cruise_mps)
+        slides_mps = moves.slides_mps(velocity, cruise_mps)
         headings = now.yaw + moves.turn_rad
         costs = self._where_to(paths, headings, now) + self._how(slides_mps, headings, now)
         costs += _warned(paths[:, -1] * cmath.rect(1, now.yaw - then.yaw), prediction)

@@ -37,11 +37,9 @@ def survey_of(
     """At most `frames` of the bags, evenly spread, and the views of the old look."""
     with contextlib.ExitStack() as stack:
         flights = [Footage(stack.enter_context(Bag(path)), chosen) for path in bags]
-        survey, share, start_s = (
-            Survey(Probe(model)),
-            min(frames / sum(map(len, flights)), 1.0),
-            0.0,
-        )
+        survey = Survey(Probe(model))
+        share = min(frames / sum(map(len, flights)), 1.0)
+        start_s = 0.0
         for flight in flights:
             offset_s = None  # Bags may share their stamps, and never share an `odom`.
             for number, (image, state) in enumerate(flight.frames(share)):

@@ -85,10 +85,8 @@ class CameraNode(FibiNode[CameraSettings]):
 
     def _relay(self) -> None:
         """Wait until the topic appears, since only then is its type known."""
-        developer, name = (
-            Developer(self.parameters.settings),
-            self.resolve_topic_name(self._relayed),
-        )
+        developer = Developer(self.parameters.settings)
+        name = self.resolve_topic_name(self._relayed)
 
         def receive(message: Message) -> None:
             if developer.wants(time.monotonic()):
