@@ -1,12 +1,14 @@
 """What `fibi adapt` gains in a new look, and loses in the old one.
 
     python bench/adaptation.py people A-B LOOK [WEIGHTS…]
+    python bench/adaptation.py homes A-B [WEIGHTS…]
     python bench/adaptation.py flights DATA MODEL [WEIGHTS…]
     python bench/adaptation.py rehearsal          # writes the shipped views of the old look
 
 `people` adapts on one flight in a home with that look. It scores another flight there, and in the
-same home with its standard look. `flights` adapts on the real lab's training flights, and scores the
-others, and simulated homes. Its MODEL should never have seen that lab.
+same home with its standard look. `homes` does so for `tiny`'s clearances, in the carnival look.
+`flights` adapts on the real lab's training flights, and scores the others, and simulated homes. Its
+MODEL should never have seen that lab.
 """
 
 import json
@@ -21,7 +23,7 @@ from pathlib import Path
 import numpy as np
 import processes
 from real_data import VALIDATION_FLIGHTS
-from support.visits import position_error_m, visit
+from support.visits import position_error_m, roam, visit
 
 from fibi_bringup.arguments import whole_range
 from fibi_core import images
@@ -60,29 +62,46 @@ def rounded(figures):
     return {key: round(float(value), 3) for key, value in figures.items()}
 
 
-def people(scratch, seeds, look, *choices):
+def compare(scratch, seeds, start, choices, prepare):
+    """`prepare(seed, bag)` flies, and gives a function from a model to its errors in each look."""
     rows = {weights: [] for weights in choices or ["last"]}
     for seed in whole_range(seeds):
-        visit(seed, look, 105, bag := scratch / f"{seed}")
-        trials = {
-            "new": visit(seed, look, 45, rhythm=1.4),
-            "old": visit(seed, "standard", 45, rhythm=1.4),
-        }
-        before = {
-            f"{look}_before_m": position_error_m("people", *each) for look, each in trials.items()
-        }
+        errors = prepare(seed, bag := scratch / f"{seed}")
+        before = {f"{look}_before": error for look, error in errors(start).items()}
         for weights, results in rows.items():
-            model, cost = adapt([bag], "people", weights, scratch / f"{seed}_{weights}")
-            after = {
-                f"{look}_after_m": position_error_m(model, *each) for look, each in trials.items()
-            }
-            results.append(before | after | cost)
+            model, cost = adapt([bag], start, weights, scratch / f"{seed}_{weights}")
+            results.append(
+                before | {f"{look}_after": e for look, e in errors(model).items()} | cost
+            )
             show(seed=seed, weights=weights, **rounded(results[-1]))
     for weights, results in rows.items():
         show(
             weights=weights,
             **rounded({key: np.mean([r[key] for r in results]) for key in results[0]}),
         )
+
+
+def people(scratch, seeds, look, *choices):
+    def prepare(seed, bag):
+        visit(seed, look, 105, bag)
+        looks = {"new": look, "old": "standard"}
+        trials = {name: visit(seed, each, 45, rhythm=1.4) for name, each in looks.items()}
+        return lambda model: {name: position_error_m(model, *each) for name, each in trials.items()}
+
+    compare(scratch, seeds, "people", choices, prepare)
+
+
+def homes(scratch, seeds, *choices):
+    def prepare(seed, bag):
+        roam(seed, "carnival", 105, bag)
+        shown = Predictor("tiny").manifest, Hull.of(shipped_body())
+        looks = {"new": "carnival", "old": "standard"}
+        trials = {name: views(seed, 200, *shown, each) for name, each in looks.items()}
+        return lambda model: {
+            n: score(find_model(model), each)["error"] for n, each in trials.items()
+        }
+
+    compare(scratch, seeds, "tiny", choices, prepare)
 
 
 def flights(scratch, data, start, *choices):
@@ -94,7 +113,7 @@ def flights(scratch, data, start, *choices):
                 frames.append(images.from_message(message, name))
                 ranges_m.append(ranges[abs(stamps - stamp).argmin()])
     ranges_m, manifest = np.clip(ranges_m, 0.1, 4.0), Predictor(start).manifest
-    homes = [sample for seed in range(1000, 1010) for sample in views(seed, 50, manifest, hull)]
+    old = [sample for seed in range(1000, 1010) for sample in views(seed, 50, manifest, hull)]
     bags = sorted(
         bag for bag in Path(data, "flights").iterdir() if bag.name not in VALIDATION_FLIGHTS
     )
@@ -113,7 +132,7 @@ def flights(scratch, data, start, *choices):
         }
         show(
             weights=weights,
-            **rounded({**new, "old_error": score(find_model(model), homes)["error"], **cost}),
+            **rounded({**new, "old_error": score(find_model(model), old)["error"], **cost}),
         )
 
 
@@ -126,5 +145,5 @@ def rehearsal(_):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        actions = {"people": people, "flights": flights, "rehearsal": rehearsal}
+        actions = {"people": people, "homes": homes, "flights": flights, "rehearsal": rehearsal}
         actions[sys.argv[1]](Path(folder), *sys.argv[2:])

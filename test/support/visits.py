@@ -14,6 +14,7 @@ from fibi_core.ros.recording import record
 from fibi_core.signals import Command
 from fibi_perception.people import PeopleFinder
 from fibi_sim.flight import Flight
+from fibi_sim.tasks import exploring, steps
 
 EPOCH_S = 1000.0
 
@@ -45,26 +46,34 @@ def visit(seed, look, seconds, bag=None, rhythm=1.0):
         flight.step()
         if flight.simulator.filmed_at == flight.time_s:
             places.append(offset * cmath.rect(1, -blimp.angles[2]))
-        if (state := flight.pilot.state_at(flight.time_s)) and state.stamp == flight.time_s:
-            messages.append((topics.ODOM, state))
-        if frame := flight.frame:
-            frames.append(frame.jpeg)
-            messages += (
-                (topics.CAMERA, frame),
-                (topics.CAMERA_INFO, optics._replace(stamp=frame.stamp)),
-            )
+        frames += [flight.frame.jpeg] if flight.frame else []
+        messages += _heard(flight)
     if bag:
-        bag.mkdir(parents=True)
-        with contextlib.closing(BagWriter(bag)) as writer:
-            for topic, value in messages:
-                stamp = EPOCH_S + value.stamp
-                record(
-                    writer,
-                    f"/{topic.name}",
-                    stamp,
-                    topic.to_message(value._replace(stamp=stamp), 0),
-                )
+        _write(bag, messages)
     return list(zip(frames, places, strict=False)), optics
+
+
+def roam(seed, look, seconds, bag):
+    """An exploring flight, recorded as a visit is."""
+    simulator = {"seed": seed, "look": look, "camera_hz": 5.0, "imu_hz": 25.0}
+    flight = exploring(seed, {"simulator": simulator, "predictor": {"model": "tiny"}})
+    _write(bag, [each for _ in steps(flight, seconds / 60) for each in _heard(flight)])
+
+
+def _heard(flight):
+    if (state := flight.pilot.state_at(flight.time_s)) and state.stamp == flight.time_s:
+        yield topics.ODOM, state
+    if frame := flight.frame:
+        yield topics.CAMERA, frame
+        yield topics.CAMERA_INFO, flight.simulator.camera.lens.optics(frame.stamp)
+
+
+def _write(bag, messages):
+    bag.mkdir(parents=True)
+    with contextlib.closing(BagWriter(bag)) as writer:
+        for topic, value in messages:
+            late = value._replace(stamp=EPOCH_S + value.stamp)
+            record(writer, f"/{topic.name}", late.stamp, topic.to_message(late, 0))
 
 
 def position_error_m(model, frames, optics):

@@ -31,6 +31,7 @@ class Reward:
         self._step_m = _CELL_M * (1 + _NARROW_TIMES * narrow + 20 * (free == 0)).astype(np.float32)
         self._swept_at = np.where(room_m > _NARROW_M, -np.inf, np.inf).astype(np.float32)
         self._swept = np.zeros_like(free)
+        self._to_go_m = 0.0
         self._survey(0.0, self._place(x, y))
 
     def __call__(

@@ -16,7 +16,7 @@ from fibi_perception.adaptation.survey import Sight
 from fibi_perception.runtime import Array
 
 _GAP_S = 3.0  # Over longer, odometry strays by more than the model does.
-_LEAST_MOVE_M, _FAR_M = 0.05, 3.5
+_LEAST_MOVE_M, _LEAST_APPROACH_M, _FAR_M = 0.05, 0.3, 3.5
 _PAIRS_A_SIGHT = 12
 _RANGE_ERROR, _ASIDE_ERROR_M, _DRIFT_MPS = 0.15, 0.04, 0.02
 _KEEP, _STAY = 1000.0, 0.3  # For the mean square of the change in the old look, and in the new.
@@ -33,6 +33,8 @@ class Consistency:
         self._a, self._b = a, b = self._pairs(stamps, origins, rays, of_people)
         # From here on, in the axes of the second sight's ray, and in its unit of length.
         self._start, self._along = (origins[a] - origins[b]) / rays[b], rays[a] / rays[b]
+        # In shares of the old distances. Of the new, it would pay to call everything far.
+        self._ahead = 1 / (_RANGE_ERROR * np.exp((self.first[a] + self.first[b]) / 2))
         # A person stays put, but the nearest point of a surface slides along it.
         self._aside = of_people / (_ASIDE_ERROR_M + _DRIFT_MPS * abs(stamps[a] - stamps[b]))
 
@@ -44,15 +46,13 @@ class Consistency:
         """The mean over pairs, and its gradient. About 0.7 is one standard deviation."""
         reach = np.exp(log_m[self._a]) * self._along
         expected = self._start + reach
-        ahead_m = np.maximum(expected.real, 0.1)
-        off, aside = (np.log(ahead_m) - log_m[self._b]) / _RANGE_ERROR, expected.imag * self._aside
+        seen_m = np.exp(log_m[self._b])
+        off, aside = (expected.real - seen_m) * self._ahead, expected.imag * self._aside
         # Cauchy's loss, since people shift, and surfaces give way to others.
         squares = 1 + off**2 + aside**2
-        by_off, by_aside = 2 * off / squares / _RANGE_ERROR, 2 * aside / squares * self._aside
-        by_first = by_off * reach.real / ahead_m * (expected.real > 0.1) + by_aside * reach.imag
-        gradient = np.bincount(self._a, by_first, len(log_m)) - np.bincount(
-            self._b, by_off, len(log_m)
-        )
+        by_off, by_aside = 2 * off / squares * self._ahead, 2 * aside / squares * self._aside
+        gradient = np.bincount(self._a, by_off * reach.real + by_aside * reach.imag, len(log_m))
+        gradient -= np.bincount(self._b, by_off * seen_m, len(log_m))
         return float(np.log(squares).mean()), gradient / self.pairs
 
     def gradient(self, log_m: Array) -> Array:
@@ -74,6 +74,7 @@ class Consistency:
                 seen = (origins[a] + math.exp(self.first[a]) * rays[a] - origins[others]) / rays[
                     others
                 ]
+                fitting &= abs(((origins[others] - origins[a]) / rays[a]).real) > _LEAST_APPROACH_M
                 fitting &= abs(np.angle(rays[others] / rays[a])) < CONE_RAD / 2
                 fitting &= abs(seen.imag) < math.exp(self.first[a]) * CONE_RAD / 4
                 fitting &= np.minimum(self.first[others], self.first[a]) < math.log(_FAR_M)
