@@ -10,7 +10,7 @@ from support.programs import FIBI, refusal, result_of, wait_for
 
 pytest.importorskip("rclpy", reason="needs ROS 2, which PyPI has only for Linux x86-64")
 
-from support.visits import position_error_m, visit
+from support.visits import position_error_m, roam, visit
 
 from fibi_core.errors import FibiError
 from fibi_perception.adaptation.adapt import adapt, survey_of
@@ -61,6 +61,13 @@ def test_a_result_that_is_no_better_is_refused(dusk, tmp_path, change):
     survey = survey_of(find_model("people", ("people",)), [dusk], {}, 256, lambda _: None)
     with pytest.raises(FibiError, match="refused"):
         adapt(survey, spoil, tmp_path, lambda _: None)
+
+
+def test_clearances_are_mended_too(tmp_path):
+    roam(800, "carnival", 105, bag := tmp_path / "flight")
+    record = result_of("adapt", bag, "--out", tmp_path / "model")
+    assert record["misfit_after"] < 0.95 * record["misfit_before"]
+    assert result_of("predict", RECORDING, "--model", tmp_path / "model")["clearance_m"]
 
 
 def test_too_short_a_flight_is_refused_and_leaves_nothing(tmp_path):

@@ -18,8 +18,10 @@ from fibi_perception.runtime import Array
 _GAP_S = 3.0  # Over longer, odometry strays by more than the model does.
 _LEAST_MOVE_M, _LEAST_APPROACH_M, _FAR_M = 0.05, 0.3, 3.5
 _PAIRS_A_SIGHT = 12
+_PARALLAX_ERROR, _PARALLAX_WORTH = 0.25, 12
 _RANGE_ERROR, _ASIDE_ERROR_M, _DRIFT_MPS = 0.15, 0.04, 0.02
-_KEEP, _STAY = 1000.0, 0.3  # For the mean square of the change in the old look, and in the new.
+# For the mean square of the change in the old look, of people and of surfaces; and in the new.
+_KEEP_PEOPLE, _KEEP_SURFACES, _STAY = 1000.0, 30.0, 0.3
 
 
 class Consistency:
@@ -27,9 +29,13 @@ class Consistency:
 
     def __init__(self, sights: Sequence[Sight], wanted: Array) -> None:
         self.first = np.array([sight.log_m for sight in sights])
-        stamps, origins, rays = (np.array([sight[n] for sight in sights]) for n in range(-3, 0))
+        stamps, origins, rays = (np.array([sight[n] for sight in sights]) for n in range(-4, -1))
         self.old, self.new = wanted & np.isnan(stamps), wanted & ~np.isnan(stamps)
+        by_parallax = np.array([sight.by_parallax for sight in sights])
+        (self._fixed,) = np.nonzero(self.new & np.isfinite(by_parallax))
+        self._fixes = by_parallax[self._fixed]
         of_people = any(sight.person for sight in sights[:1])
+        self._keep = _KEEP_PEOPLE if of_people else _KEEP_SURFACES
         self._a, self._b = a, b = self._pairs(stamps, origins, rays, of_people)
         # From here on, in the axes of the second sight's ray, and in its unit of length.
         self._start, self._along = (origins[a] - origins[b]) / rays[b], rays[a] / rays[b]
@@ -40,7 +46,8 @@ class Consistency:
 
     @property
     def pairs(self) -> int:
-        return len(self._a)
+        """Of sights, or of a sight and its parallax."""
+        return len(self._a) + _PARALLAX_WORTH * len(self._fixed)
 
     def misfit(self, log_m: Array) -> tuple[float, Array]:
         """The mean over pairs, and its gradient. About 0.7 is one standard deviation."""
@@ -53,12 +60,15 @@ class Consistency:
         by_off, by_aside = 2 * off / squares * self._ahead, 2 * aside / squares * self._aside
         gradient = np.bincount(self._a, by_off * reach.real + by_aside * reach.imag, len(log_m))
         gradient -= np.bincount(self._b, by_off * seen_m, len(log_m))
-        return float(np.log(squares).mean()), gradient / self.pairs
+        astray = (log_m[self._fixed] - self._fixes) / _PARALLAX_ERROR
+        gradient[self._fixed] += _PARALLAX_WORTH * 2 * astray / (1 + astray**2) / _PARALLAX_ERROR
+        total = np.log(squares).sum() + _PARALLAX_WORTH * np.log1p(astray**2).sum()
+        return float(total / self.pairs), gradient / self.pairs
 
     def gradient(self, log_m: Array) -> Array:
         """Of the misfit, with a strong pull to what the model said of the old look, and a weak one to
         what it said of the new."""
-        pull = _KEEP * self.old / max(self.old.sum(), 1) + _STAY * self.new / self.new.sum()
+        pull = self._keep * self.old / max(self.old.sum(), 1) + _STAY * self.new / self.new.sum()
         return self.misfit(log_m)[1] + 2 * pull * (log_m - self.first)
 
     def _pairs(self, stamps: Array, origins: Array, rays: Array, of_people: bool) -> Array:

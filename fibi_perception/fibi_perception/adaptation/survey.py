@@ -12,12 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fibi_core.body import shipped_body
 from fibi_core.images import Image, decode, encode_jpeg
 from fibi_core.signals import Optics, State
 from fibi_perception import people
 from fibi_perception.adaptation.probe import Probe
+from fibi_perception.depth import DepthFinder
 from fibi_perception.model import PEOPLE, SHIPPED_DIR, Manifest
+from fibi_perception.odometry import Pose
 from fibi_perception.predictor import headings_through
+from fibi_perception.ranging import clearances_m, edges_of
 from fibi_perception.runtime import Array, shrink
 
 REHEARSAL_FILE = SHIPPED_DIR / "rehearsal.zip"
@@ -39,6 +43,8 @@ class Sight(NamedTuple):
     """NaN for a view of the old look, which has no pose."""
     origin: complex = 0j
     ray: complex = 1 + 0j
+    by_parallax: float = math.nan
+    """The log of the same distance, as the camera's motion shows it, if it does."""
 
     @property
     def checks(self) -> bool:
@@ -55,6 +61,7 @@ class Survey:
     def __init__(self, probe: Probe) -> None:
         self.probe = probe
         self.sights: list[Sight] = []
+        self._depth = None if probe.manifest.task == PEOPLE else DepthFinder("depth")
         self._frames, self._count = tempfile.TemporaryDirectory(), 0  # A Pi's memory is scarce.
 
     @property
@@ -96,13 +103,22 @@ class Survey:
                 (row, None, probe.of_row(features, row)[:, 0], cmath.rect(1, rad))
                 for row, rad in headings
             ]
+        by_parallax = self._by_parallax(image, state, optics)
         for row, person, own, ray in sights:
-            sight = Sight(frame, row, person, 0.0, own)
+            sight = Sight(frame, row, person, 0.0, own, by_parallax=by_parallax[row])
             if state:
                 origin, ray = complex(*state.position[:2]), ray * cmath.rect(1, state.yaw)
                 sight = sight._replace(stamp=state.stamp, origin=origin, ray=ray)
             self.sights.append(sight._replace(log_m=sight.read(output)))
         self._count += bool(sights)  # So that those kept for checking have their share of sights.
+
+    def _by_parallax(self, image: Image, state: State | None, optics: Optics) -> Array:
+        """Flying at a wall shows how its distance changes, but only parallax shows what that is."""
+        if not (self._depth and state):
+            return np.full(len(self.manifest.headings_rad) or 1, np.nan)
+        self._depth.optics = optics
+        depth = self._depth.find(state.stamp, image, Pose.of(state, shipped_body().lever_m))
+        return np.log(clearances_m(depth.metres(), edges_of(optics), self.manifest))
 
 
 def _alone(found: list[people.Person], manifest: Manifest) -> list[people.Person]:
