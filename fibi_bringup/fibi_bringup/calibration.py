@@ -96,9 +96,8 @@ def calibrate(settings: Mapping[str, Any], say: Callable[[str], None]) -> str:
 
         say("Vertical motor: let go.")
         vertical_reversed = _vertical_is_reversed(bench, rest, motors)
-        bench.record(
-            _BURST_S, "vertical", -0.8 if vertical_reversed else 0.8
-        )  # Height to sink from.
+        # Height to sink from.
+        bench.record(_BURST_S, "vertical", -0.8 if vertical_reversed else 0.8)
         heights = _track_height(pi, bench, settings["sonars"])
         found, strengths = {}, {}
         for name in ("left", "right"):

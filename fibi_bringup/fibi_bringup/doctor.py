@@ -196,7 +196,7 @@ def _model(settings: Settings) -> str:
         raise FibiError(
             f"{seconds:.1f} s a frame is too slow to explore. Predict on a laptop: docs/split.md."
         )
-    return f"{1000 * seconds:.0f} ms a frame."
+    return f"{1000 * seconds:.1f} ms a frame."
 
 
 def _for_a_while(period_s: float) -> Iterator[None]:

@@ -211,11 +211,8 @@ class Supervisor:
     def _describe(self, commander: str, faults: dict[str, str], now: float) -> FlightState:
         notice = self._notice if now - self._notice_at < _NOTICE_LASTS_S else ""
         in_force = [failsafe for failsafe in FAILSAFES if failsafe.name in faults]
-        if self.mode in (
-            Mode.IDLE,
-            Mode.TELEOP,
-            Mode.LAND,
-        ):  # What only holds autonomy back matters least here.
+        # Outside autonomy, what only holds it back matters least.
+        if self.mode in (Mode.IDLE, Mode.TELEOP, Mode.LAND):
             in_force.sort(key=lambda failsafe: failsafe.response is Response.HOVER)
         if not in_force:
             return FlightState(self.mode, commander, notice=notice)

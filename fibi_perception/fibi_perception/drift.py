@@ -108,9 +108,8 @@ class DriftMeter:
         )
         pixels, found = follow(old.features, new.features.contrast, guesses[0][:, 0])
         found &= ahead[:, 0]
-        if (
-            abs(self._people.stamp - new.prediction.stamp) < LONGEST_GAP_S
-        ):  # They move by themselves.
+        # They move by themselves.
+        if abs(self._people.stamp - new.prediction.stamp) < LONGEST_GAP_S:
             for left, _, right, _ in (person.box for person in self._people.found):
                 found &= (
                     abs(pixels[:, 0] / WIDTH_PX - (left + right) / 2) > (right - left) / 2 + 0.04

@@ -101,9 +101,8 @@ class Mpu6050:
         if now < self._ready_at:
             return None
         count, data = self._pi.i2c_read_i2c_block_data(self._handle, _DATA, 14)
-        if count != 14 or data.endswith(
-            b"\xff" * 6
-        ):  # A chip that lets go of the bus reads as ones.
+        # A chip that lets go of the bus reads as ones.
+        if count != 14 or data.endswith(b"\xff" * 6):
             raise pigpio.error("short read")
         self._repeats, self._last = self._repeats + 1 if data == self._last else 0, data
         # After a brown-out, a genuine chip sleeps and reads zeros. A clone only forgets its filter.

@@ -65,9 +65,8 @@ class LearnedPilot(Observer):
             ) from None
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command | None:
-        with contextlib.suppress(
-            FibiError
-        ):  # A frame that cannot be read, as the predictor reports.
+        # A frame that cannot be read, as the predictor reports.
+        with contextlib.suppress(FibiError):
             self.observation = {}
             super().decide(prediction, then, now)
         return self._act(self.observation) if self.observation else None
