@@ -40,9 +40,9 @@ JOBS = {
     "replay": ("replay {} --rate 10000 --no-cockpit", {"20 s": "short", "5 min": "usual"}),
     "adapt": (
         "adapt visit --model people --out OUT --frames {}",
-        {"256": "256", "512 frames": "512"},
+        {"256 frames": "256", "512 frames": "512"},
     ),
-    "examples": ("examples --count {} --out OUT", {"30": "30", "3,000 photos": "3000"}),
+    "examples": ("examples --count {} --out OUT", {"30 photos": "30", "3,000 photos": "3000"}),
     "train": (
         "train {} --from tiny --minutes 0.01 --out OUT",
         {"20 s, for 0.6 s": "short", "50 min, for 0.6 s": "long"},
@@ -116,7 +116,7 @@ def graphs(folder):
             flying = next(t for t, thrust in flight.messages("/thrust") if thrust.left) - started
         shutil.rmtree(bag)
         latency = (f"{tally[key]:.1f}" for key in ("latency_ms_p50", "latency_ms_p99"))
-        row(options and f"`{options}`", f"{flying:.1f}", f"{cpu:.0f}%", *latency)
+        row(f"`{options}`" if options else "Its defaults", f"{flying:.1f}", f"{cpu:.0f}%", *latency)
 
 
 def nodes(_):

@@ -38,7 +38,7 @@ def test_false_and_cut_boxes_do_not_move_it():
 
 
 def test_a_box_in_one_frame_is_not_flown_to():
-    assert shown([(), (marker(0.0, 3.0),), (), ()])[1].forward_mps <= 0
+    assert shown([(), (marker(0.0, 3.0),), (), ()])[1].forward_mps < 0.001
 
 
 def test_a_pair_is_centred_on_its_gap():

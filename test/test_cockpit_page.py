@@ -89,8 +89,15 @@ def test_a_lost_link_a_locked_phone_and_a_closed_tab_each_stop_it(open_page, set
     def push_the_stick():
         box = page.locator("#stick").bounding_box()
         point = {"x": box["x"] + 10, "y": box["y"] + box["height"] / 2}
-        touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [point]})
-        setpoints.next(lambda setpoint: setpoint.turn_radps > 0.4)
+        first = len(setpoints)
+
+        def turns():
+            touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [point]})
+            page.wait_for_timeout(1000)
+            # A link that drops once more as it comes back asks for another press.
+            return any(each.turn_radps > 0.4 for each in setpoints[first:]) or lift_the_finger()
+
+        wait_for(turns, "a turn")
 
     def lift_the_finger():
         touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
