@@ -64,7 +64,8 @@ def test_every_link_leads_somewhere():
             target = page.parent / (path or page.name)
             assert target.exists(), (page, path)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
-            assert anchor in [each.lower().replace(" ", "-") for each in headings], (page, anchor)
+            slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in slugs, (page, anchor)
 
 
 def rows(heading):
