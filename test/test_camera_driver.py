@@ -36,6 +36,13 @@ def test_an_mjpeg_stream_passes_through_without_being_decoded(board):
     assert np.degrees(developer.optics(0.0).fov_rad) == pytest.approx(62)
 
 
+def test_a_topic_may_change_its_size():
+    developer = Developer(camera("topic:/eye", width_px=100))
+    for given, wanted in (((64, 48), (64, 48)), ((32, 24), (32, 24)), ((200, 100), (100, 50))):
+        jpeg = developer.develop(images.encode_jpeg(cv2.resize(PICTURE, given)))
+        assert images.decode(jpeg, "").shape[1::-1] == developer.optics(0.0)[1:3] == wanted
+
+
 @pytest.mark.parametrize(
     ("horizontal", "vertical", "corner"),
     [(True, False, (0, -1)), (False, True, (-1, 0)), (True, True, (-1, -1))],

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 import yaml
-from support.bags import RECORDING, approach, jpeg_image, write_bag
+from support.bags import RECORDING, approach, jpeg_image, tap, write_bag
 from support.programs import FIBI, fibi, refusal, result_of, wait_for
 
 pytest.importorskip("rclpy", reason="needs ROS 2, which PyPI has only for Linux x86-64")
@@ -65,6 +65,15 @@ def test_a_strangers_bag_is_replayed_and_one_with_no_camera_is_explained(tmp_pat
     assert result_of("replay", bag, *FAST)["frames"] == len(frames)
     blind = write_bag(tmp_path / "blind", {"/tof": ranges})
     assert "It holds: /tof (sensor_msgs/msg/Range)" in refusal("replay", blind)
+
+
+def test_a_tap_on_a_person_is_played_too(tmp_path):
+    frames = [jpeg_image(*frame) for frame in approach()[0]]
+    bag = write_bag(tmp_path / "tapped", {"/eye": frames, "/follow/pick": [tap(101.0, 0.25, 0.5)]})
+    result_of("replay", bag, *FAST, "--record", tmp_path / "again")
+    assert values(tmp_path / "again", "/replay/follow/pick", conversions.unpack_pick) == [
+        (0.25, 0.5)
+    ]
 
 
 def test_a_looping_replay_beside_a_real_blimp_leaves_it_alone(start, outsider, board):

@@ -39,7 +39,7 @@ class CameraSettings:
 
 
 class Developer:
-    """Thins, flips and shrinks one stream. A JPEG that needs no change is never decoded."""
+    """Thins, flips and shrinks one stream. A JPEG that needs no change is passed on as it is."""
 
     def __init__(self, settings: CameraSettings) -> None:
         self.settings = settings
@@ -61,15 +61,18 @@ class Developer:
         return True
 
     def develop(self, picture: bytes | images.Image) -> bytes:
-        is_jpeg = isinstance(picture, bytes) and images.is_jpeg(picture)
+        jpeg = picture if isinstance(picture, bytes) and images.is_jpeg(picture) else None
+        if jpeg and self._untouched:
+            return jpeg
         if isinstance(picture, bytes):
-            if is_jpeg and self._untouched:
-                return picture
             picture = images.decode(picture, self.settings.source)
         height, width = picture.shape[:2]
         most = self.settings.width_px
-        self._untouched = is_jpeg and width <= most and self._flip is None
         self._size = (width, height) if width <= most else (most, max(height * most // width, 1))
+        if jpeg and width <= most and self._flip is None:
+            # A capture keeps its size, but a topic's publisher may come back with another.
+            self._untouched = not self.settings.source.startswith(TOPIC)
+            return jpeg
         if width > most:
             picture = cv2.resize(picture, self._size, interpolation=cv2.INTER_AREA)
         return images.encode_jpeg(picture if self._flip is None else cv2.flip(picture, self._flip))

@@ -33,6 +33,11 @@ def sonar(stamp, range_m):
     return _stamped("Range", stamp, 0, 0.26, 0.02, 4.0, range_m, 0.0)
 
 
+def tap(stamp, x, y):
+    point = STORE.types["geometry_msgs/msg/Point"](x, y, 0.0)
+    return STORE.types["geometry_msgs/msg/PointStamped"](sonar(stamp, 0.0).header, point)
+
+
 def write_bag(path, topics, storage=StoragePlugin.MCAP, compression=None):
     """`topics` gives each name's messages."""
     writer, entries = Writer(path, version=8, storage_plugin=storage), []

@@ -102,22 +102,21 @@ class FollowPilot(PursuitPilot):
     def goal(self, now: State) -> Goal | None:
         if not self.leader:
             return None
-        follow, mover = self.settings.follow, self._mover(self.leader, now)
-        offset = mover.position - complex(*now.position[:2])
-        unseen_s = now.stamp - self.leader.seen_at
-        here, trail = complex(*now.position[:2]), self._trail
+        follow, mover, trail = self.settings.follow, self._mover(self.leader, now), self._trail
         if self.leader in self.tracker.in_view:
             self._last_seen, self._trailed = mover, False
             if not trail or abs(mover.position - trail[-1]) > _FOOTSTEP_M:
                 trail.append(mover.position)
-            self.activity = Activity(
-                f"Following, {abs(offset):.1f} m away.", self.leader.detection.box
-            )
-        if 0 <= unseen_s < _BLINK_S:
+            away_m = abs(mover.position - complex(*now.position[:2]))
+            self.activity = Activity(f"Following, {away_m:.1f} m away.", self.leader.detection.box)
+        if 0 <= (unseen_s := now.stamp - self.leader.seen_at) < _BLINK_S:
             return Goal(mover, follow.distance_m, follow.speed_mps, trail=tuple(trail))
-        # They may have turned a corner, and the only way known to be open is the one that they took.
-        place, velocity = self._last_seen
-        way = np.array([*trail, *(place + velocity * np.array(_ONWARD_S))])
+        return self._along_trail(now, unseen_s)
+
+    def _along_trail(self, now: State, unseen_s: float) -> Goal | None:
+        """They may have turned a corner, and the only way known to be open is the one they took."""
+        here, (place, velocity) = complex(*now.position[:2]), self._last_seen
+        way = np.array([*self._trail, *(place + velocity * np.array(_ONWARD_S))])
         if not self._trailed:
             self.search_side = math.copysign(
                 1.0, ((way[-1] + 3 * velocity - here) * cmath.rect(1, -now.yaw)).imag

@@ -15,7 +15,7 @@ from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.manoeuvres import Manoeuvres
 from fibi_control.pilots.mapping import MappingPilot
 from fibi_control.pilots.memory import Grid
-from fibi_control.pilots.routing import RETRACE, cost_to_go
+from fibi_control.pilots.routing import RETRACE, cost_to_go, room_and_crowding
 from fibi_core.signals import CONE_RAD, PROBE_M, Command, Prediction, State
 
 _LEAST_ROOM_M = 0.15
@@ -86,8 +86,7 @@ class PlannerPilot(MappingPilot):
     def _where_to(self, paths: Grid, headings: Grid, now: State) -> Grid:
         """What each manoeuvre costs by the map."""
         tuning, memory, here = self.settings.planner, self.memory, complex(*now.position[:2])
-        room_m = memory.room_m() - self.settings.body.diameter_m / 2
-        crowding = np.maximum(1 - room_m / tuning.margin_m, 0) ** 2
+        room_m, crowding = room_and_crowding(memory, self.settings)
         to_go = cost_to_go(memory, crowding, tuning)
         unseen = 1 - cv2.blur(memory.seen, (_SWEPT_CELLS,) * 2)
         points = here + paths * cmath.rect(1, now.yaw)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from fibi_control.pilots.base import PlannerSettings
+from fibi_control.pilots.base import PilotSettings, PlannerSettings
 from fibi_control.pilots.memory import CELL_M, SIZE, Grid, Memory
 from fibi_core.waves import spread
 
@@ -16,6 +16,12 @@ _STEPS = 30
 _BLOCKED, _UNSEEN = 40.0, 0.5  # For each metre through such cells.
 # What spoils a goal, as shares of `curiosity`. Ground that it has not seen may be behind a wall.
 _TRODDEN, _HEARSAY, _CROWDED = 0.25, 0.2, 2.0
+
+
+def room_and_crowding(memory: Memory, settings: PilotSettings) -> tuple[Grid, Grid]:
+    """For each cell, the gap that the envelope would have, and how near that is to none: 0 to 1."""
+    room_m = memory.room_m() - settings.body.diameter_m / 2
+    return room_m, np.maximum(1 - room_m / settings.planner.margin_m, 0) ** 2
 
 
 def cost_to_go(memory: Memory, crowding: Grid, tuning: PlannerSettings) -> Grid:

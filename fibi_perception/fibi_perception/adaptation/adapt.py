@@ -26,7 +26,7 @@ Tuner = Callable[[Survey, Consistency, Path, Progress], None]
 
 RECORD_FILE = "adaptation.json"
 
-_LEAST_PAIRS = 100
+_LEAST_WEIGHT = 100
 _LEAST_GAIN, _MOST_FORGOTTEN, _LEAST_SPREAD = 0.05, 0.05, 0.5
 _BETWEEN_BAGS_S = 1000.0
 
@@ -56,7 +56,7 @@ def adapt(survey: Survey, tune: Tuner, out: Path, progress: Progress) -> dict[st
     """Fill `out`, and return the checks' figures. If the result is no better, raise, and say why."""
     held = np.array([sight.checks for sight in survey.sights], bool)
     loss, check = Consistency(survey.sights, ~held), Consistency(survey.sights, held)
-    if min(loss.pairs, 3 * check.pairs) < _LEAST_PAIRS:
+    if min(loss.weight, 3 * check.weight) < _LEAST_WEIGHT:
         thing = (
             "one person, who stands still"
             if survey.manifest.task == PEOPLE

@@ -29,7 +29,8 @@ class Consistency:
 
     def __init__(self, sights: Sequence[Sight], wanted: Array) -> None:
         self.first = np.array([sight.log_m for sight in sights])
-        stamps, origins, rays = (np.array([sight[n] for sight in sights]) for n in range(-4, -1))
+        stamps = np.array([sight.stamp for sight in sights])
+        origins, rays = np.array([(sight.origin, sight.ray) for sight in sights]).reshape(-1, 2).T
         self.old, self.new = wanted & np.isnan(stamps), wanted & ~np.isnan(stamps)
         by_parallax = np.array([sight.by_parallax for sight in sights])
         (self._fixed,) = np.nonzero(self.new & np.isfinite(by_parallax))
@@ -47,10 +48,15 @@ class Consistency:
     @property
     def pairs(self) -> int:
         """Of sights, or of a sight and its parallax."""
+        return len(self._a) + len(self._fixed)
+
+    @property
+    def weight(self) -> int:
+        """Of all the pairs. One with a parallax counts for several."""
         return len(self._a) + _PARALLAX_WORTH * len(self._fixed)
 
     def misfit(self, log_m: Array) -> tuple[float, Array]:
-        """The mean over pairs, and its gradient. About 0.7 is one standard deviation."""
+        """The weighted mean over pairs, and its gradient. About 0.7 is one standard deviation."""
         reach = np.exp(log_m[self._a]) * self._along
         expected = self._start + reach
         seen_m = np.exp(log_m[self._b])
@@ -63,7 +69,7 @@ class Consistency:
         astray = (log_m[self._fixed] - self._fixes) / _PARALLAX_ERROR
         gradient[self._fixed] += _PARALLAX_WORTH * 2 * astray / (1 + astray**2) / _PARALLAX_ERROR
         total = np.log(squares).sum() + _PARALLAX_WORTH * np.log1p(astray**2).sum()
-        return float(total / self.pairs), gradient / self.pairs
+        return float(total / self.weight), gradient / self.weight
 
     def gradient(self, log_m: Array) -> Array:
         """Of the misfit, with a strong pull to what the model said of the old look, and a weak one to

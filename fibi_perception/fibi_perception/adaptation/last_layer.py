@@ -40,6 +40,7 @@ def tune_last_layer(
             change -= _RATE * (1 - step / _STEPS) * (whitener @ mean)
             log_m[own] = loss.first[own] + table @ change
         progress(f"tuning  {step / _STEPS:.0%}")
+    survey.probe.unload()
     survey.probe.write(changes, out)
 
 

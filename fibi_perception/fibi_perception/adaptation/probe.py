@@ -34,7 +34,7 @@ class Probe:
                 for n in (1, 2)
             )
             trunk = np.frombuffer(_cut(model, layers), np.uint8)
-            del model, layers, values  # Here and below, one copy at a time is what fits a Pi.
+            del model, layers, values  # One copy at a time is what fits a Pi.
             self._network = cv2.dnn.readNetFromONNX(trunk)
         except Exception as error:  # protobuf's and OpenCV's errors share no narrower base class.
             raise damaged(folder, error) from None
@@ -55,9 +55,12 @@ class Probe:
     def of_row(self, features: Array, row: int) -> Array:
         return features[self._layer_of[row]]
 
-    def write(self, changes: Array, folder: Path) -> None:
-        """`changes` has a line a row: for each weight, and last for the bias. It ends the probe."""
+    def unload(self) -> None:
+        """Free the network's memory. It can then `write`, but give no more `features`."""
         del self._network
+
+    def write(self, changes: Array, folder: Path) -> None:
+        """`changes` has a line a row: for each weight, and last for the bias."""
         weights, biases = self._weights.copy(), self._biases.copy()
         weights[self._layer_of, self._row_in_layer] += changes[:, :-1]
         biases[self._layer_of, self._row_in_layer] += changes[:, -1]
