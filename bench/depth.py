@@ -4,6 +4,7 @@
     python bench/depth.py walk DATA [MODEL]   # the last third of the real walk
 
 `error` is the mean of |guess - truth| / truth, over all answered pixels whose truth is known.
+`error_of_every_guess` takes in the doubted ones too, so it compares models on the same pixels.
 """
 
 import json
@@ -87,13 +88,18 @@ def score(runs, model):
             theirs = cv2.resize(theirs, truth_m.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
             if any(optics.distortion):
                 truth_m = rectified(truth_m, optics, finder.manifest)
-            errors = abs(np.array([depth.metres(truth_m.shape), theirs]) / truth_m - 1)
+            maps_m = [
+                each.metres(truth_m.shape)
+                for each in (depth, depth._replace(doubt=0 * depth.doubt))
+            ]
+            errors = abs(np.array([*maps_m, theirs]) / truth_m - 1)
             rows.append(errors[:, np.isfinite(truth_m)][:, ::3].astype(np.float32))
-    ours, theirs = np.hstack(rows)
+    ours, undoubted, theirs = np.hstack(rows)
     both = np.isfinite(ours + theirs)
     figures = {
         "error": np.nanmean(ours),
         "answered": np.isfinite(ours).mean(),
+        "error_of_every_guess": np.nanmean(undoubted),
         "both_answered": both.mean(),
         "error_there": ours[both].mean(),
         "opencv_error_there": theirs[both].mean(),

@@ -8,10 +8,12 @@ from fibi_core.body import shipped_body
 from fibi_core.geometry import rotation
 from fibi_core.images import decode
 from fibi_core.settings import load
-from fibi_perception.depth import DepthFinder
+from fibi_learning.consensus import agreed_m
+from fibi_perception.depth import DepthFinder, DepthMap
 from fibi_perception.eyes import DepthPredictor
-from fibi_perception.lens import OPTICAL_AXES
+from fibi_perception.lens import OPTICAL_AXES, scaled
 from fibi_perception.odometry import Pose
+from fibi_perception.sweep import View, projection
 from fibi_sim.camera import Camera
 from fibi_sim.homes import home
 from fibi_sim.renderer import Renderer
@@ -99,7 +101,6 @@ def test_poses_as_a_spreadsheet_saves_them_and_faulty_ones(walk, tmp_path):
 def test_the_photometric_loss_prefers_the_true_depth():
     torch = pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
     from fibi_learning.photometric import photometric_loss
-    from fibi_perception.sweep import View, projection
 
     optics, frames = filmed()
     chosen, matrix = [frames[n] for n in (9, 7, 5)], np.reshape(optics.matrix, (3, 3))
@@ -110,6 +111,16 @@ def test_the_photometric_loss_prefers_the_true_depth():
     true, *rest = (torch.tensor(np.array(each, np.float32))[None] for each in parts)
     nearer, right, further = (photometric_loss(true + shift, *rest) for shift in (-0.4, 0, 0.4))
     assert right < min(nearer, further)
+
+
+def test_the_other_maps_outvote_one_that_is_wrong():
+    optics, frames = filmed()
+    truths_m = [cv2.resize(depth_m, (40, 30)) for *_, depth_m in frames]
+    maps = [DepthMap(each, np.full_like(each, 0.1), True) for each in truths_m]
+    maps[5] = maps[5]._replace(guess_m=2 * truths_m[5])
+    views = [View.of(0.0, image, pose) for image, pose, _ in frames]
+    agreed = list(agreed_m(views, maps, scaled(optics, (30, 40))[0]))
+    assert np.quantile(abs(agreed[5] / truths_m[5] - 1), 0.9) < 0.05
 
 
 def test_posed_video_with_no_depth_tunes_a_model(walk, tmp_path):

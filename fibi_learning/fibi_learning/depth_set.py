@@ -15,20 +15,18 @@ from numpy.random import Generator
 from fibi_core import rgbd
 from fibi_core.bags import bags_at
 from fibi_core.errors import FibiError
-from fibi_core.images import Image, decode, encode_jpeg
+from fibi_core.images import Image, decode
 from fibi_core.signals import Optics
 from fibi_learning.augment import recolour
 from fibi_learning.dataset import Dataset, Scores
 from fibi_learning.depth_views import Swept, home_sweeps, photo_sweep, wild_sweeps
+from fibi_learning.depth_walks import Walk
 from fibi_learning.recipe import SIM, WILD
 from fibi_learning.samples import Array
-from fibi_perception.depth import DepthFinder, rectified
-from fibi_perception.lens import scaled
-from fibi_perception.sweep import History, View, projection, sweep
-from fibi_perception.walks import POSES_FILE, walk
+from fibi_perception.depth import DepthFinder
+from fibi_perception.walks import POSES_FILE
 
 _VIEWS_A_PHOTO, _MAX_PHOTOS = 8, 1500
-_MAX_FRAMES = 20_000  # Of one recording. Each takes 100 kB.
 
 
 class DepthSet(Dataset[Swept]):
@@ -40,11 +38,11 @@ class DepthSet(Dataset[Swept]):
 
     def read(self, path: Path, validating: bool) -> dict[str, list[Swept]]:
         if (path / POSES_FILE).exists():
-            recordings = {path.name: self._walked(path)}
+            recordings = {path.name: self._walked(path, validating)}
         elif (path / "rgb").is_dir():
             recordings = {path.name: self._photographed(path)}
         else:
-            recordings = {bag.name: self._walked(bag) for bag in bags_at(path)}
+            recordings = {bag.name: self._walked(bag, validating) for bag in bags_at(path)}
         if not (recordings := {name: samples for name, samples in recordings.items() if samples}):
             raise FibiError(
                 f"{path}: no frames of a moving camera here. Give bags with odometry, or a folder "
@@ -71,13 +69,14 @@ class DepthSet(Dataset[Swept]):
     def lesson(self, sample: Swept, source: str, rng: Generator | None) -> Sequence[Array]:
         image, matches, depth_m = decode(sample.encoded, "a frame"), sample.matches, sample.depth_m
         greys, projections = np.zeros((*image.shape[:2], 3), np.uint8), np.zeros((2, 3, 4))
+        doubt = depth_m * np.nan
         if rng and sample.neighbours:
             others, projections = map(np.array, zip(*sample.neighbours, strict=True))
             greys = np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), *others])
-            depth_m = depth_m * np.nan
+            depth_m, doubt = sample.taught[:2] if sample.taught else (doubt, doubt)
         if rng and rng.random() < 0.5:
-            image, matches, depth_m, greys = (
-                each[:, ::-1] for each in (image, matches, depth_m, greys)
+            image, matches, depth_m, doubt, greys = (
+                each[:, ::-1] for each in (image, matches, depth_m, doubt, greys)
             )
             mirror = np.array(
                 [[-1, 0, image.shape[1] - 1, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
@@ -85,7 +84,7 @@ class DepthSet(Dataset[Swept]):
             projections = mirror[:3, :3] @ projections @ mirror
         if rng:
             image = recolour(np.ascontiguousarray(image), rng, 0.4 if source == SIM else 0.9)
-        return image, matches, depth_m, greys, projections
+        return image, matches, depth_m, doubt, greys, projections
 
     def score(self, model: Path) -> Scores:
         finder, errors = DepthFinder(str(model.resolve())), []
@@ -117,33 +116,6 @@ class DepthSet(Dataset[Swept]):
             self.progress(f"reading {photo}")
         return samples
 
-    def _walked(self, path: Path) -> list[Swept]:
-        """Any true depth is only for scoring."""
-        manifest, history, samples = self.manifest, History(), list[Swept]()
-        greys: dict[float, Image] = {}
-        pairs: dict[float, list[tuple[Image, Array]]] = {}
-        for source, stamp, image, optics, pose in walk(path, {}):
-            small = rectified(image, optics, manifest)
-            view, matrix = View.of(stamp, small, pose), scaled(optics, small.shape)[0]
-            greys[stamp] = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
-            if not (partners := history.partners(view)):
-                continue
-            depth_m: Array = np.full(manifest.cells, np.nan, np.float32)
-            if (path / "depth").is_dir():
-                nearest = cv2.INTER_NEAREST_EXACT
-                depth_m = cv2.resize(
-                    rgbd.read_depth(source)[0], manifest.cells[::-1], interpolation=nearest
-                )
-            # A later frame teaches what the network, which sees only earlier ones, could not know.
-            pairs[stamp] = pair = [
-                (greys[partners[0].stamp], projection(view, partners[0], matrix))
-            ] * 2
-            for each in (each for each in partners if each.stamp in pairs):
-                pairs[each.stamp][1] = greys[stamp], projection(each, view, matrix)
-            samples.append(
-                Swept(encode_jpeg(small, 95), sweep(view, partners, matrix), depth_m, pair)
-            )
-            self.progress(f"reading {path}  {len(samples)} frames")
-            if len(samples) > _MAX_FRAMES:
-                raise FibiError(f"{path}: has over {_MAX_FRAMES} frames. Give a shorter recording.")
-        return samples
+    def _walked(self, path: Path, validating: bool) -> list[Swept]:
+        walk = Walk(path, self.manifest, self.progress)
+        return walk.as_flown() if validating else walk.to_learn(self.recipe.start_model)

@@ -16,7 +16,7 @@ from fibi_core.images import Image, decode, encode_jpeg
 from fibi_core.signals import Optics
 from fibi_learning import sim_views, wild_views
 from fibi_learning.samples import Array
-from fibi_perception.depth import rectified
+from fibi_perception.depth import DepthMap, rectified
 from fibi_perception.lens import OPTICAL_AXES, scaled
 from fibi_perception.model import Manifest
 from fibi_perception.odometry import Pose
@@ -38,7 +38,9 @@ class Swept(NamedTuple):
     depth_m: Array
     """For each cell. NaN is unknown."""
     neighbours: Sequence[tuple[Image, Array]] = ()
-    """Grey frames and their projections. With these, it teaches by them alone, and not by depth."""
+    """Grey frames and their projections. With these, it teaches by them, and never by `depth_m`."""
+    taught: DepthMap | None = None
+    """What the starting model's maps of the frames round it agree on, with its doubt of this one."""
 
 
 class _Way(NamedTuple):

@@ -26,8 +26,6 @@ _STUDENTS: dict[str, Any] = {
     DEPTH: DepthStudent,
 }
 _PRETRAINED_RATE, _FRESH_RATE = 1e-3, 8e-3
-_TUNING_SHARE = 0.4  # Of the learning rate, for a model that already knows the task.
-_DEPTH_TUNING_SHARE = 0.03  # Video teaches weakly, and one walk soon spoils what the model knew.
 _WEIGHT_DECAY = 0.05
 _RARE_LOGIT = -4.0
 
@@ -50,8 +48,8 @@ class Learner:
             else:
                 hidden = weights.ndim == 4 and not name.startswith(("depth", "network.output"))
                 (filters if hidden else rest).append(weights)
-        self._gentle = bool(recipe.start_model) and manifest.task == DEPTH
-        tuning = _DEPTH_TUNING_SHARE if self._gentle else _TUNING_SHARE if recipe.start_model else 1
+        tuning = self._student.tuning_share if recipe.start_model else 1.0
+        self._learns_norms = self._student.tunes_norms or not recipe.start_model
         self._optimisers = [
             (kind(weights, weight_decay=_WEIGHT_DECAY), rate * tuning)
             for kind, weights, rate in (
@@ -65,7 +63,7 @@ class Learner:
     def step(self, batch: list[Array], rate_share: float) -> float:
         """Learn from a batch of lessons, and return the task's loss."""
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
-            loss, side_loss = self._student.train(not self._gentle)(*self._tensors(batch))
+            loss, side_loss = self._student.train(self._learns_norms)(*self._tensors(batch))
         self._student.zero_grad()
         (loss + side_loss).backward()
         for optimiser, rate in self._optimisers:

@@ -21,6 +21,11 @@ _POSE_WEIGHTS = 3.0, 1.2, 1.2, 0.7  # Log depth, the facing's cosine and sine, a
 class Student(nn.Module):
     """Takes a batch of lessons, and gives its task's loss and that of any side task."""
 
+    tuning_share = 0.4
+    """Of the learning rate, for a model that already knows the task."""
+    tunes_norms = True
+    """Whether such a model's batch norms take new statistics."""
+
     def __init__(self, network: Network, manifest: Manifest) -> None:
         super().__init__()
         self.network = network
@@ -113,10 +118,20 @@ class TargetStudent(Student):
 
 
 class DepthStudent(Student):
+    # Video teaches weakly, and one walk soon spoils what the model knew.
+    tuning_share, tunes_norms = 0.08, False
+
     def forward(
-        self, image: Tensor, sweep: Tensor, depth_m: Tensor, greys: Tensor, projections: Tensor
+        self,
+        image: Tensor,
+        sweep: Tensor,
+        depth_m: Tensor,
+        doubt: Tensor,
+        greys: Tensor,
+        projections: Tensor,
     ) -> tuple[Tensor, Tensor | float]:
-        """The doubt learns the size of the error, and does not excuse it."""
+        """The doubt learns the size of the error, and does not excuse it. Video cannot show that
+        size, so there it keeps the `doubt` that it had, or it would grow sure of its mistakes."""
         log_depth, log_doubt = self.network(image, sweep).float().unbind(1)
         known, unlabelled = ~depth_m.isnan(), projections.flatten(1).any(dim=1)
         error = (log_depth - depth_m.nan_to_num(1.0).clamp(0.1, FAR_M).log()) * known
@@ -130,4 +145,5 @@ class DepthStudent(Student):
                 misfit = photometric_loss(*views)
             loss = loss + _PHOTOMETRIC_WEIGHT * unlabelled.float().mean() * misfit
         likelihood = error.detach().abs() * (-log_doubt).exp() + log_doubt
-        return loss, 0.05 * (likelihood * known).mean()
+        change = (log_doubt - doubt.nan_to_num(1.0).log()).abs()
+        return loss, (torch.where(doubt.isnan(), 0.05 * likelihood, 0.5 * change) * known).mean()
