@@ -26,34 +26,36 @@ from fibi_core.ros.recording import record
 
 KINDS = {f"/{topic.name}": topic.message for topic in topics.ALL}
 BAGS = {"20 s": "short", "50 min": "long"}
+BRIEFLY = {"20 s, for 0.6 s": "short", "50 min, for 0.6 s": "long"}
+HOMES = {"6 s": "800 --minutes 0.1", "10 × 5 min": "800-809"}
 JOBS = {
     "--help": ("--help", {"": ""}),
     "predict": ("predict {} --json", BAGS),
     "predict tiny": ("predict {} --model tiny --json", BAGS),
-    "predict people": ("predict {} --task people --out OUT", {"20 s": "short", "5 min": "usual"}),
-    "predict target": ("predict {} --task target", {"20 s": "short", "5 min": "usual"}),
-    "depth": ("depth {} --out OUT", {"20 s": "short", "5 min": "usual"}),
-    "explain": ("explain {} --model tiny --out OUT.mp4", {"20 s": "short", "5 min": "usual"}),
+    "predict people": ("predict {} --task people --out OUT", BAGS),
+    "predict target": ("predict {} --task target", BAGS),
+    "depth": ("depth {} --out OUT", BAGS),
+    "explain": ("explain {} --model tiny --out OUT.mp4", BAGS),
     "label": ("label {} --out OUT", BAGS),
     "report": ("report {} --out OUT", BAGS),
     "recover": ("recover {} --out OUT", BAGS),
-    "replay": ("replay {} --rate 10000 --no-cockpit", {"20 s": "short", "5 min": "usual"}),
+    "replay": ("replay {} --rate 10000 --no-cockpit", BAGS),
     "adapt": (
         "adapt visit --model people --out OUT --frames {}",
         {"256 frames": "256", "512 frames": "512"},
     ),
     "examples": ("examples --count {} --out OUT", {"30 photos": "30", "3,000 photos": "3000"}),
-    "train": (
-        "train {} --from tiny --minutes 0.01 --out OUT",
-        {"20 s, for 0.6 s": "short", "50 min, for 0.6 s": "long"},
+    "train": ("train {} --from tiny --minutes 0.01 --out OUT", BRIEFLY),
+    "audit": ("audit {}_labels --model tiny --minutes 0.01", BRIEFLY),
+    "crash": (
+        "crash --rounds 1 --minutes 0.01 --flights {} --out OUT",
+        {"1 flight, for 0.6 s": "1", "16 flights, for 0.6 s": "16"},
     ),
     "rl": ("rl --minutes {} --out OUT", {"for 0.6 s": "0.01"}),
-    "eval": ("eval --seeds {}", {"6 s": "800 --minutes 0.1", "2 × 5 min": "800-801"}),
-    "eval tiny": (
-        "eval --model tiny --seeds {}",
-        {"6 s": "800 --minutes 0.1", "2 × 5 min": "800-801"},
-    ),
+    "eval": ("eval --seeds {}", HOMES),
+    "eval tiny": ("eval --model tiny --seeds {}", HOMES),
 }
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def repeat(source, folder, seconds):
@@ -119,25 +121,46 @@ def graphs(folder):
         row(f"`{options}`" if options else "Its defaults", f"{flying:.1f}", f"{cpu:.0f}%", *latency)
 
 
+def hardware(folder):
+    """On the virtual board. `calibrate` spends its time waiting for the blimp to move."""
+    with processes.board("--seed", 803) as camera:
+        jobs = {"doctor": f"doctor --camera {camera}", "calibrate": "calibrate --yes --out OUT"}
+        seconds = {name: timed(folder, words)[0] for name, words in jobs.items()}
+        with processes.running("fly", "--camera", camera, **QUIET):
+            processes.take_off("teleop")
+            for words in ("mode", "drive --turn 0.1 --duration 1", "stop", "stop --clear"):
+                seconds[words] = timed(folder, words)[0]
+    row("`fibi`, on the virtual board", *seconds)
+    row(*["---"] * (len(seconds) + 1))
+    row("Seconds", *(f"{each:.1f}" for each in seconds.values()))
+
+
 def nodes(_):
     """Each in a process of its own, as a launch file has them."""
+    _apart("Node, in `follow`", ["sim", "--mode", "follow", "--seed", "803", "--port", "0"])
+    print()
+    with processes.board("--seed", 803) as camera:
+        _apart("Node, on the virtual board", ["fly", "--camera", camera], "explore")
+
+
+def _apart(title, words, mode=None):
     from fibi_bringup.cli import make_parser
 
-    options = make_parser().parse_args(["sim", "--mode", "follow", "--seed", "803", "--port", "0"])
-    running, quiet = {}, {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    options, running = make_parser().parse_args(words), {}
     try:
         for node in options.graph(options):
             settings = (("-p", f"{k}:={json.dumps(v)}") for k, v in node.overrides.items())
             given = [word for pair in settings if "in_force" not in pair[1] for word in pair]
             code = f"from {node.package}.nodes.{node.name} import main; main()"
-            running[node.name] = psutil.Popen(
-                [sys.executable, "-c", code, "--ros-args", *given], **quiet
-            )
+            command = sys.executable, "-c", code, "--ros-args", *given
+            running[node.name] = psutil.Popen(command, **QUIET)
         time.sleep(12)
+        if mode:
+            processes.take_off(mode)
         for process in running.values():
             process.cpu_percent()
         time.sleep(10)
-        row("Node, in `follow`", *running)
+        row(title, *running)
         row(*["---"] * (len(running) + 1))
         row("CPU, of a core", *(f"{each.cpu_percent():.0f}%" for each in running.values()))
         row("RSS, MB", *(f"{each.memory_info().rss / 1e6:.0f}" for each in running.values()))
@@ -148,16 +171,18 @@ def nodes(_):
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or [*JOBS, "graphs", "nodes"]
+    names = sys.argv[1:] or [*JOBS, "graphs", "hardware", "nodes"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if set(names) & set(JOBS):
             timed(folder, "sim --seed 803 --model tiny --duration 20 --no-cockpit --record short")
-            visit(803, "dusk", 105, folder / "visit")
-            for name, seconds in (("usual", 300), ("long", 3000)):
-                repeat(folder / "short", folder / name, seconds)
+            repeat(folder / "short", folder / "long", 3000)
+            if "adapt" in names:
+                visit(803, "dusk", 105, folder / "visit")
+            for bag in BAGS.values() if "audit" in names else ():
+                timed(folder, f"label {bag} --out {bag}_labels")
             commands(folder, names)
-        for table in (graphs, nodes):
+        for table in (graphs, hardware, nodes):
             if table.__name__ in names:
                 print()
                 table(folder)

@@ -1,20 +1,24 @@
 import cmath
+import itertools
 import json
 
 import numpy as np
 import pytest
-from support.programs import refusal, result_of
+from support.programs import ROOT, refusal, result_of
 
 pytest.importorskip("gymnasium", reason="needs Gymnasium: ./fibi install train")
 
 import gymnasium
 from gymnasium.utils.env_checker import check_env
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
 
 from fibi_learning.rl import ENVIRONMENT
+from fibi_learning.rl.imitation import imitate
 from fibi_learning.rl.reward import Reward
 
 
-@pytest.mark.parametrize("observes", ["clearances", "pixels", "depth"])
+@pytest.mark.parametrize("observes", ["clearances", "map", "pixels", "depth"])
 def test_the_environment_passes_the_checker(observes):
     environment = gymnasium.make(ENVIRONMENT, observes=observes, render_mode="rgb_array")
     check_env(environment.unwrapped)
@@ -38,10 +42,11 @@ def test_circling_pays_nothing_after_the_first_lap(radius_m):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "observes"), [("a2c", "clearances"), ("ddpg", "clearances"), ("ppo", "pixels")]
+    ("algorithm", "observes", "share"),
+    [("a2c", "map", 0.5), ("ddpg", "clearances", 0), ("ppo", "pixels", 0)],
 )
-def test_each_algorithm_writes_a_pilot_that_flies(tmp_path, algorithm, observes):
-    options = "--algorithm", algorithm, "--observe", observes, "--minutes", 0.03
+def test_each_algorithm_writes_a_pilot_that_flies(tmp_path, algorithm, observes, share):
+    options = "--algorithm", algorithm, "--observe", observes, "--imitate", share, "--minutes", 0.03
     pilot = tmp_path / "pilot"
     assert result_of("rl", *options, "--out", pilot)["steps"] > 0
     assert "<svg" in (pilot / "curves.svg").read_text()
@@ -51,8 +56,33 @@ def test_each_algorithm_writes_a_pilot_that_flies(tmp_path, algorithm, observes)
     assert "a newer Fibi" in refusal(*flight)
 
 
-def test_the_shipped_pilot_beats_flying_blind():
+def test_imitation_brings_a_policy_near_to_the_planner():
+    environments = make_vec_env(lambda: gymnasium.make(ENVIRONMENT, observes="map"), 4, seed=0)
+    policy, steps = PPO("MultiInputPolicy", environments, seed=0).policy, itertools.count()
+    unseen = gymnasium.make(ENVIRONMENT, observes="map", homes=[803]).unwrapped
+    unseen.advise(True)
+    lessons = [(unseen.reset(seed=0)[0], unseen.advice)]
+    lessons += [(unseen.step(np.float32(unseen.advice))[0], unseen.advice) for _ in range(300)]
+    assert unseen.flight.simulator.score.distance_m > 8
+
+    def error():
+        return np.mean(
+            [abs(policy.predict(seen, deterministic=True)[0] - to) for seen, to in lessons]
+        )
+
+    before = error()
+    imitate(policy, environments, lambda _: next(steps) / 500)
+    assert error() < 0.7 * before
+
+
+def test_ddpg_does_not_imitate(tmp_path):
+    options = "--algorithm=ddpg", "--imitate=0.5", "--out", tmp_path / "pilot"
+    assert "untrained critic" in refusal("rl", *options)
+
+
+@pytest.mark.parametrize("pilot", ["learned", ROOT / "test/recordings/first_pilot"])
+def test_the_shipped_pilot_and_the_first_one_stored_beat_flying_blind(pilot):
     command = "eval", "--seeds=800-802", "--minutes=1", "--camera-only", "--model=tiny", "--pilot"
-    learned, blind = result_of(*command, "learned"), result_of(*command, "straight")
+    learned, blind = result_of(*command, pilot), result_of(*command, "straight")
     assert learned["contacts"] < blind["contacts"] / 2
     assert learned["mean_speed_mps"] > 0.12

@@ -68,8 +68,9 @@ class DepthSet(Dataset[Swept]):
 
     def lesson(self, sample: Swept, source: str, rng: Generator | None) -> Sequence[Array]:
         image, matches, depth_m = decode(sample.encoded, "a frame"), sample.matches, sample.depth_m
-        greys, projections = np.zeros((*image.shape[:2], 3), np.uint8), np.zeros((2, 3, 4))
-        doubt = depth_m * np.nan
+        greys: Image = np.zeros((*image.shape[:2], 3), np.uint8)
+        doubt: Array = depth_m * np.nan
+        projections = np.zeros((2, 3, 4))
         if rng and sample.neighbours:
             others, projections = map(np.array, zip(*sample.neighbours, strict=True))
             greys = np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), *others])

@@ -7,6 +7,7 @@ from argparse import Namespace
 from fibi_bringup import arguments
 from fibi_bringup.arguments import number
 from fibi_bringup.output import StatusLine, whole_folder
+from fibi_core.errors import FibiError
 from fibi_core.json_text import as_json
 from fibi_core.signals import MAX_SEED
 
@@ -16,10 +17,12 @@ def register(commands: arguments.Commands) -> None:
     add = parser.add_argument
     add("--out", type=arguments.path, required=True, metavar="DIR")
     add("--algorithm", choices=("ppo", "a2c", "ddpg"), default="ppo", help="ppo, if unset")
-    kinds = "clearances", "pixels", "depth"
+    kinds = "clearances", "map", "pixels", "depth"
     add("--observe", choices=kinds, default=kinds[0], help="clearances, if unset")
     add("--model", help="render each frame and run this on it. If unset, clearances are ray-cast")
     add("--minutes", type=number(0.001, 10_000), default=30.0, help="of training; 30, if unset")
+    share = "of the time, at the start, in which it copies the planner; 0, if unset"
+    add("--imitate", type=number(0, 0.95), default=0.0, metavar="SHARE", help=share)
     add("--seed", type=number(0, MAX_SEED // 64, int), default=0)
     arguments.add_settings(parser)
     arguments.add_json(parser)
@@ -29,8 +32,15 @@ def _run(options: Namespace) -> None:
     from fibi_learning.rl.train import Schooling, train_pilot
     from fibi_sim.flight import SCHEMAS
 
+    if options.imitate and options.algorithm == "ddpg":
+        raise FibiError("DDPG's untrained critic would undo --imitate. Use it with ppo or a2c.")
     schooling = Schooling(
-        options.algorithm, options.observe, options.model, options.minutes, options.seed
+        options.algorithm,
+        options.observe,
+        options.model,
+        options.minutes,
+        options.seed,
+        options.imitate,
     )
     overrides = arguments.overrides_from(options, SCHEMAS)
     with StatusLine(eager=False) as line, whole_folder(options.out) as folder:

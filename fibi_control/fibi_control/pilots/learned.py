@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from fibi_control.pilots import senses
-from fibi_control.pilots.base import Pilot, PilotSettings
+from fibi_control.pilots.base import PilotSettings
+from fibi_control.pilots.mapping import MappingPilot
 from fibi_control.pilots.memory import Grid
 from fibi_core.errors import FibiError
 from fibi_core.networks import load_network
@@ -22,7 +23,7 @@ MANIFEST_FILE, POLICY_FILE = "pilot.json", "policy.onnx"
 _PICTURE_LASTS_S = 0.5
 
 
-class Observer(Pilot):
+class Observer(MappingPilot):
     """Works out what a policy is shown, and leaves the deciding to whoever reads `observation`."""
 
     def __init__(self, settings: PilotSettings, observes: str) -> None:
@@ -37,15 +38,22 @@ class Observer(Pilot):
             self._seen = seen
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command | None:
+        if self.observes == senses.MAP:
+            self.remember(prediction, then, now)
+        self.observe(prediction, then, now)
+        return None
+
+    def observe(self, prediction: Prediction, then: State, now: State) -> None:
         seen = self._seen
-        if self.observes == senses.CLEARANCES:
+        if self.observes in (senses.MAP, senses.CLEARANCES):
             view = {"ranges": self._senses.ranges(prediction, then, now)}
         elif seen and seen[-1] and abs(seen.stamp - prediction.stamp) < _PICTURE_LASTS_S:
             view = {"picture": senses.as_picture(seen)}
         else:
-            return None
+            return
+        if self.observes == senses.MAP:
+            view["map"] = senses.read_map(self, now)
         self.observation = {"state": self._senses.state(now), **view}
-        return None
 
 
 class LearnedPilot(Observer):

@@ -11,11 +11,13 @@ import math
 import cv2
 import numpy as np
 
+from fibi_control.pilots.mapping import MappingPilot
 from fibi_control.pilots.memory import Grid
+from fibi_control.pilots.routing import cost_to_go, room_and_crowding
 from fibi_core.images import decode
 from fibi_core.signals import MAX_CLEARANCE_M, Command, DepthImage, Frame, Prediction, State
 
-CLEARANCES, PIXELS, DEPTH = KINDS = "clearances", "pixels", "depth"
+MAP, CLEARANCES, PIXELS, DEPTH = KINDS = "map", "clearances", "pixels", "depth"
 _PICTURE_SHAPE = 1, 36, 48
 HEADINGS_RAD = np.radians(np.linspace(-24.0, 24.0, 9))
 
@@ -24,6 +26,12 @@ _PROBES = np.outer((1.0, 2.0), np.exp(2j * np.pi * np.arange(_WAYS) / _WAYS)).ra
 _STATE_SIZE = 3 + len(_PROBES)
 _RANGES_SIZE = len(HEADINGS_RAD) + _SECTORS
 
+_RING = np.exp(2j * np.pi * np.arange(16) / 16)
+_ROOM_PROBES = np.append(0, np.outer((0.3, 0.6, 1.1), _RING))
+_WAY_PROBES = np.append(0, np.outer((0.5, 1.1, 1.7), _RING))
+_MAP_SIZE = 2 + 2 * len(_ROOM_PROBES) + len(_WAY_PROBES)
+_TOUCH_LASTS_S = 10.0
+
 _FRAMES_KEPT, _FRAME_S = 75, 0.19
 _NEAR_M, _VIEW_RAD = 2.5, math.radians(25.0)
 _CELL_M, _CELLS, _VISIT_LASTS_S = 0.8, 64, 150.0
@@ -31,14 +39,21 @@ _FORWARD_MPS, _TURN_RADPS = (-0.15, 0.28), 0.6
 
 
 def shapes(observes: str) -> dict[str, tuple[int, ...]]:
-    seen = {"ranges": (_RANGES_SIZE,)} if observes == CLEARANCES else {"picture": _PICTURE_SHAPE}
-    return {"state": (_STATE_SIZE,), **seen}
+    if observes in (PIXELS, DEPTH):
+        return {"state": (_STATE_SIZE,), "picture": _PICTURE_SHAPE}
+    mapped = {"map": (_MAP_SIZE,)} if observes == MAP else {}
+    return {"state": (_STATE_SIZE,), "ranges": (_RANGES_SIZE,), **mapped}
 
 
 def as_command(action: Grid) -> Command:
     forward, turn = (min(max(each, -1.0), 1.0) for each in action.tolist())
     low, high = _FORWARD_MPS
     return Command(low + (high - low) * (forward + 1) / 2, turn_radps=_TURN_RADPS * turn)
+
+
+def as_action(command: Command) -> tuple[float, float]:
+    low, high = _FORWARD_MPS
+    return 2 * (command.forward_mps - low) / (high - low) - 1, command.turn_radps / _TURN_RADPS
 
 
 def as_picture(seen: Frame | DepthImage) -> Grid:
@@ -49,6 +64,21 @@ def as_picture(seen: Frame | DepthImage) -> Grid:
         metres = np.frombuffer(seen.metres, np.float32).reshape(-1, seen.columns)
         values = np.nan_to_num(255 * 0.4 / np.maximum(metres, 0.4)).astype(np.uint8)
     return cv2.resize(values, _PICTURE_SHAPE[:0:-1], interpolation=cv2.INTER_AREA)[None]
+
+
+def read_map(pilot: MappingPilot, now: State) -> Grid:
+    """Which way it last touched; and at rings of places, how tight each is, how long unseen, and how
+    much nearer to new ground."""
+    memory, here, turn = pilot.memory, complex(*now.position[:2]), cmath.rect(1, now.yaw)
+    room_m, crowding = room_and_crowding(memory, pilot.settings)
+    to_go = cost_to_go(memory, crowding, pilot.settings.planner)
+    ways = to_go.take(memory.cells(here + turn * _WAY_PROBES))
+    lately = math.exp(-abs(now.stamp - pilot.touched_at) / _TOUCH_LASTS_S)
+    touch = cmath.rect(lately, pilot.touched_rad - now.yaw)
+    close = memory.cells(here + turn * _ROOM_PROBES)
+    tight, nearer = np.exp(-2 * room_m.take(close)), np.tanh((ways[0] - ways) / 3)
+    parts = (touch.real, touch.imag), tight, 1 - memory.seen.take(close), nearer
+    return np.concatenate(parts, dtype=np.float32)
 
 
 class Senses:

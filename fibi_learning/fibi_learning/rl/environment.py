@@ -12,8 +12,10 @@ from gymnasium import spaces
 
 from fibi_control.pilots import senses
 from fibi_control.pilots.learned import Observer
+from fibi_control.pilots.planner import PlannerPilot
 from fibi_core.images import decode
 from fibi_core.settings import Overrides, merged
+from fibi_core.signals import Prediction, State
 from fibi_learning.rl.reward import Reward
 from fibi_learning.samples import Array
 from fibi_learning.sim_views import TRAINING_SEEDS
@@ -24,6 +26,14 @@ from fibi_sim.ray_flight import RayFlight
 STEP_S = 0.2
 
 _LIMIT = 10.0
+
+
+class _Advised(Observer, PlannerPilot):
+    """The planner thinks along, on the same map, and is not obeyed."""
+
+    def decide(self, prediction: Prediction, then: State, now: State) -> Any:
+        self.advice = senses.as_action(PlannerPilot.decide(self, prediction, then, now))
+        self.observe(prediction, then, now)
 
 
 class BlimpEnv(gymnasium.Env):
@@ -51,6 +61,7 @@ class BlimpEnv(gymnasium.Env):
             supervisor={"start_mode": "explore", **no_sonar},
             predictor={"model": self._model},
         )
+        self._advised = False
         self.action_space = spaces.Box(-1.0, 1.0, (2,), np.float32)
         self.observation_space = spaces.Dict(
             {
@@ -61,6 +72,16 @@ class BlimpEnv(gymnasium.Env):
             }
         )
 
+    def advise(self, wanted: bool) -> None:
+        """Whether, from the next reset, the planner looks on and gives `advice`."""
+        self._advised = wanted
+
+    @property
+    def advice(self) -> tuple[float, float]:
+        """The action that the planner would take now."""
+        assert isinstance(self._pilot, _Advised)
+        return self._pilot.advice
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], dict[str, Any]]:
@@ -68,7 +89,8 @@ class BlimpEnv(gymnasium.Env):
         home = self._homes[self.np_random.integers(len(self._homes))]
         overrides = merged(self._overrides, simulator={"seed": home})
         self.flight = flight = Flight(overrides).seeing() if self._model else RayFlight(overrides)
-        flight.pilot = self._pilot = Observer(flight.pilot.settings, self._observes)
+        kind = _Advised if self._advised else Observer
+        flight.pilot = self._pilot = kind(flight.pilot.settings, self._observes)
         self._reward = Reward(flight.simulator.reachable, *flight.simulator.blimp.position[:2])
         return self._next_observation(), {"home": home}
 

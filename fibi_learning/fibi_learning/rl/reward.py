@@ -13,7 +13,7 @@ from fibi_learning.samples import Array
 _CELL_M, _WAVE_CELLS, _FAR_M = 0.2, 50, 30.0
 _SWEPT_CELLS, _STALE_S, _SURVEY_S = 7, 200.0, 2.0
 _NARROW_M, _NARROW_TIMES = 0.4, 2.0
-_PROGRESS, _CONTACT, _CROWDING, _ROOM_M, _SLIDE = 4.0, 8.0, 0.5, 0.3, 3.0
+_PROGRESS, _CONTACT, _CROWDING, _ROOM_M, _SLIDE = 8.0, 40.0, 1.5, 0.35, 3.0
 
 
 class Reward:

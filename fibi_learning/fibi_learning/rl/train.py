@@ -6,7 +6,6 @@ import copy
 import dataclasses
 import functools
 import json
-import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,13 +27,14 @@ from fibi_core.charts import chart
 from fibi_core.settings import Overrides
 from fibi_learning.rl import ENVIRONMENT
 from fibi_learning.rl.flock import Flock
+from fibi_learning.rl.imitation import action_of, imitate
 from fibi_learning.train import CURVES_FILE, RECORD_FILE
 
 _BLIMPS = 16
 _DISCOUNT = 0.985
-_EPISODES_A_POINT = 16
+_EPISODES_A_POINT, _LEAST_DRAWN = 16, -100
 _SCORES = "distance_m", "contacts", "coverage"
-_LAYERS = {"net_arch": [128, 128]}
+_LAYERS = {"net_arch": [256, 128], "activation_fn": torch.nn.SiLU}
 _ON_POLICY = {"gae_lambda": 0.92, "policy_kwargs": {**_LAYERS, "log_std_init": -0.5}}
 _ALGORITHMS: dict[str, tuple[Any, float, dict[str, Any]]] = {
     "ppo": (PPO, 6e-4, {**_ON_POLICY, "n_steps": 256, "batch_size": 512, "n_epochs": 5}),
@@ -42,6 +42,8 @@ _ALGORITHMS: dict[str, tuple[Any, float, dict[str, Any]]] = {
     "ddpg": (DDPG, 3e-4, {"policy_kwargs": _LAYERS, "buffer_size": 200_000, "gradient_steps": 2}),
 }
 """Each one's class, first learning rate and other settings."""
+# After imitation, bold steps and wild actions would undo it.
+_POLISHING_SHARE, _POLISHING_LOG_STD = 0.25, -1.4
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Schooling:
     model: str | None = None
     minutes: float = 30.0
     seed: int = 0
+    imitation: float = 0.0
+    """The share of the time, at the start, in which it copies the planner."""
 
 
 def train_pilot(
@@ -63,37 +67,41 @@ def train_pilot(
     flock = Flock(make, _BLIMPS, cores) if cores > 1 else DummyVecEnv([make] * _BLIMPS)
     torch.set_num_threads(1)  # The network is small, and the cores are the blimps'.
     kind, rate, options = _ALGORITHMS[schooling.algorithm]
+    options, copying = copy.deepcopy(options), schooling.imitation
     if kind is DDPG:
-        options = {**options, "action_noise": NormalActionNoise(np.zeros(2), np.full(2, 0.3))}
+        options["action_noise"] = NormalActionNoise(np.zeros(2), np.full(2, 0.3))
+    elif copying:
+        rate, options["policy_kwargs"]["log_std_init"] = rate * _POLISHING_SHARE, _POLISHING_LOG_STD
     environments = VecNormalize(monitor := VecMonitor(flock), norm_obs=False, gamma=_DISCOUNT)
     agent = kind(
         "MultiInputPolicy",
         environments,
-        lambda _: rate * max(1 - spent_s / budget_s, 0.02),
+        lambda _: rate * max((1 - spent_s / budget_s) / (1 - copying), 0.02),
         gamma=_DISCOUNT,
         seed=schooling.seed,
         device="cpu",
-        **copy.deepcopy(options),
+        **options,
     )
-    episodes: list[tuple[float, ...]] = []
+    episodes, steps, start = list[tuple[float, ...]](), 0, monotonic()
 
-    def go_on(step: dict[str, Any], _: object) -> bool:
+    def share_done(infos: list[Any]) -> float:
         """A run too short to finish an episode is scored on how far it got."""
-        nonlocal spent_s
-        spent_s = monotonic() - start
-        for info, so_far in zip(step["infos"], monitor.episode_returns, strict=True):
+        nonlocal spent_s, steps
+        spent_s, steps = monotonic() - start, steps + len(infos)
+        for info, so_far in zip(infos, monitor.episode_returns, strict=True):
             reward = info["episode"]["r"] if "episode" in info else so_far
             if "episode" in info or (spent_s >= budget_s and len(episodes) < monitor.num_envs):
                 episodes.append((spent_s / 60, reward, *(info[key] for key in _SCORES)))
-        lately = _point(episodes[-_EPISODES_A_POINT:])["m_per_contact"] if episodes else math.nan
-        progress(
-            f"{min(spent_s / budget_s, 1):.0%}  {agent.num_timesteps} steps  {lately:.1f} m a contact"
-        )
-        return spent_s < budget_s
+        words = f"{min(spent_s / budget_s, 1):.0%}  {steps} steps"
+        if episodes:
+            words += f"  {_point(episodes[-_EPISODES_A_POINT:])['m_per_contact']:.1f} m a contact"
+        progress(words)
+        return spent_s / budget_s
 
-    start = monotonic()
     try:
-        agent.learn(2**62, go_on)
+        if copying:
+            imitate(agent.policy, environments, lambda infos: share_done(infos) / copying)
+        agent.learn(2**62, lambda step, _: share_done(step["infos"]) < 1)
     finally:
         environments.close()
     _export(agent.policy, out / POLICY_FILE)
@@ -102,16 +110,10 @@ def train_pilot(
     record = {
         **dataclasses.asdict(schooling),
         "cores": cores,
-        "steps": agent.num_timesteps,
+        "steps": steps,
         "curve": curve,
     }
-    lines = {
-        words: ([point["minutes"] for point in curve], [point[key] for point in curve])
-        for key, words in (("reward", "reward a flight"), ("m_per_contact", "metres a contact"))
-    }
-    (out / CURVES_FILE).write_text(
-        chart("Learning, by minutes", lines, height=320), encoding="utf-8"
-    )
+    (out / CURVES_FILE).write_text(_drawn(curve), encoding="utf-8")
     manifest = {"format_version": FORMAT_VERSION, "observes": schooling.observes}
     for name, content in ((RECORD_FILE, record), (MANIFEST_FILE, manifest)):
         (out / name).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
@@ -133,6 +135,17 @@ def _point(episodes: list[tuple[float, ...]]) -> dict[str, float]:
     }
 
 
+def _drawn(curve: list[dict[str, float]]) -> str:
+    minutes, reward, m_per_contact, coverage = np.array([list(each.values()) for each in curve]).T
+    lines = {
+        # The first flights' losses would flatten all the rest.
+        f"reward a flight, if over {_LEAST_DRAWN}": (minutes, np.maximum(reward, _LEAST_DRAWN)),
+        "metres a contact": (minutes, m_per_contact),
+        "coverage, %": (minutes, 100 * coverage),
+    }
+    return chart("Learning, by minutes", lines, height=320)
+
+
 class _Actor(torch.nn.Module):
     """The policy's likeliest action, from its observations as separate inputs."""
 
@@ -142,7 +155,7 @@ class _Actor(torch.nn.Module):
 
     def forward(self, *parts: torch.Tensor) -> torch.Tensor:
         observation = dict(zip(self.policy.observation_space.spaces, parts, strict=True))
-        return self.policy._predict(observation, deterministic=True)
+        return action_of(self.policy, observation)
 
 
 def _export(policy: Any, path: Path) -> None:
