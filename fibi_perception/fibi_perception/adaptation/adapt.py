@@ -63,7 +63,7 @@ def adapt(survey: Survey, tune: Tuner, out: Path, progress: Progress) -> dict[st
             else "walls and furniture"
         )
         raise FibiError(
-            f"Too few frames show the same thing from two places ({loss.pairs} pairs). "
+            "Too few frames show the same thing from two places, to learn from and to check on. "
             f"Record a minute or more of flying towards and away from {thing}."
         )
     tune(survey, loss, out, progress)
