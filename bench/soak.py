@@ -67,10 +67,9 @@ def soak(minutes, scratch, log):
     with Bag(scratch / "bag") as bag:
         read = sum(1 for _ in bag.raw(bag.types))
         whole = not bag.cut_short and read == sum(bag.counts.values())
-    settled = memory_mb[int(WARM_UP_SHARE * minutes)]
-    growth = [
-        round(last / first - 1, 3) for first, last in zip(settled, memory_mb[-1], strict=True)
-    ]
+    # By the peak, since a busy machine takes pages back, which would hide a leak.
+    settled = zip(*memory_mb[int(WARM_UP_SHARE * minutes) :], strict=True)
+    growth = [round(max(each) / each[0] - 1, 3) for each in settled]
     checks = {
         "no_crash": fly.returncode == ground.returncode == 0
         and "Traceback" not in Path(log.name).read_text(),

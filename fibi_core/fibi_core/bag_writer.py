@@ -10,6 +10,8 @@ import os
 from pathlib import Path
 
 import yaml
+from mcap.data_stream import RecordBuilder
+from mcap.records import ChunkIndex
 from mcap.writer import CompressionType, Writer
 
 METADATA_FILE = "metadata.yaml"
@@ -29,6 +31,21 @@ def fresh_folder(wanted: Path) -> Path:
     return folder
 
 
+class _PackedIndexes(list["_PackedIndexes"]):
+    """Stands in for mcap's list of chunk indexes, which it keeps until the end. As objects they take
+    2 kB for each flush, or 13 MB an hour. As the bytes that they will become, an eighth of that."""
+
+    def __init__(self) -> None:
+        super().__init__([self])
+        self._packed = RecordBuilder()
+
+    def append(self, index: ChunkIndex) -> None:  # type: ignore[override]
+        index.write(self._packed)
+
+    def write(self, summary: RecordBuilder) -> None:
+        summary.write(self._packed.end())
+
+
 class BagWriter:
     def __init__(self, folder: Path, settings: str = "") -> None:
         """`settings` is the text of a parameter file. It goes into the bag, and beside it."""
@@ -37,6 +54,7 @@ class BagWriter:
         self._file = io.BufferedWriter(io.FileIO(folder / self._name, "x"), _BUFFER_BYTES)
         # Most of the bytes are JPEG, which compression would spend a Pi's time on for nothing.
         self._writer = Writer(self._file, _BUFFER_BYTES, compression=CompressionType.NONE)
+        vars(self._writer)["_Writer__chunk_indices"] = _PackedIndexes()
         self._writer.start("ros2", "fibi")
         self._channels: dict[str, tuple[int, str]] = {}
         self._counts: collections.Counter[str] = collections.Counter()
