@@ -19,7 +19,7 @@ _TRODDEN, _HEARSAY, _CROWDED = 0.25, 0.2, 2.0
 
 
 def room_and_crowding(memory: Memory, settings: PilotSettings) -> tuple[Grid, Grid]:
-    """For each cell, the gap that the envelope would have, and how near that is to none: 0 to 1."""
+    """For each cell, the gap that the envelope would have, and a cost that is 1 with no gap."""
     room_m = memory.room_m() - settings.body.diameter_m / 2
     return room_m, np.maximum(1 - room_m / settings.planner.margin_m, 0) ** 2
 
