@@ -33,7 +33,7 @@ def fresh_folder(wanted: Path) -> Path:
 
 class _PackedIndexes(list["_PackedIndexes"]):
     """Stands in for mcap's list of chunk indexes, which it keeps until the end. As objects they take
-    2 kB for each flush, or 13 MB an hour. As the bytes that they will become, an eighth of that."""
+    2 kB for each flush, or 13 MB an hour. As the bytes that they will become, a fifth of that."""
 
     def __init__(self) -> None:
         super().__init__([self])
