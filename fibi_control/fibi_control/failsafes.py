@@ -32,6 +32,7 @@ FAILSAFES = (
     Failsafe("battery_low", "The battery is low.", Response.LAND, True),
     Failsafe("battery_lost", "The battery monitor has gone silent.", Response.LAND, True),
     Failsafe("down_sonar_lost", "The down sonar gives no range.", Response.SINK, True),
+    Failsafe("node_failed", "A part of the program has failed.", Response.HOVER),
     Failsafe("front_sonar_lost", "The front sonar is silent.", Response.HOVER, True),
     Failsafe("camera_stale", "No fresh frames come from the camera.", Response.HOVER),
     Failsafe("camera_frozen", "The camera repeats one frame.", Response.HOVER),

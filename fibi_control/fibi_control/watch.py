@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fibi_core.body import Fitted
 from fibi_core.images import brightest_patch
 from fibi_core.settings import within
-from fibi_core.signals import Charge, Frame, RangeSample, State
+from fibi_core.signals import Charge, Frame, Health, RangeSample, State
 
 _MOTORS_S = 1.5
 _LOOK_EVERY_S = 0.5
@@ -46,6 +46,7 @@ class Watch:
         self._jpeg, self._dark = b"", False
         self._motor_fault = ""
         self._battery_low = False
+        self.node_failure = ""
 
     def since(self, event: str, now: float) -> float:
         """Infinite if it never happened, or if the clock has since jumped back."""
@@ -94,6 +95,9 @@ class Watch:
     def on_motors(self, fault: str, now: float) -> None:
         self._motor_fault, self._at["motors"] = fault, now
 
+    def on_node_failure(self, failure: Health) -> None:
+        self.node_failure = failure.fault
+
     def ahead_m(self, now: float) -> float:
         return self._front_m if self.since("echo", now) < _ECHO_LASTS_S else math.inf
 
@@ -109,6 +113,7 @@ class Watch:
             "battery_lost": "battery" in self._at and since("battery", now) > limit.battery_s,
             "down_sonar_lost": fitted.down_sonar and since("down", now) > limit.sonar_s,
             "front_sonar_lost": fitted.front_sonar and since("front", now) > limit.sonar_s,
+            "node_failed": bool(self.node_failure),
             "camera_stale": since("frame", now) > limit.camera_s,
             "camera_frozen": since("change", now) > limit.camera_s and not self._dark,
             "camera_dark": self._dark,
@@ -116,6 +121,7 @@ class Watch:
         }
         particulars = {
             "second_publisher": self.rivals,
+            "node_failed": self.node_failure,
             "imu_lost": "" if self.state else "It takes a moment to start.",
             "motors_lost": "" if motors_silent else self._motor_fault,
         }

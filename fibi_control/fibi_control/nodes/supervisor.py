@@ -6,11 +6,10 @@ import math
 import time
 
 from rclpy.qos import ReliabilityPolicy
-from std_srvs.srv import SetBool
 
 from fibi_control.failsafes import FAILSAFES, Response
-from fibi_control.latch import StopLatch
 from fibi_control.rivals import Rivals
+from fibi_control.stop_service import StopService
 from fibi_control.supervisor import Supervisor, SupervisorSettings
 from fibi_core.conversions import Message
 from fibi_core.ros import topics
@@ -39,8 +38,6 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
         self._rivals = Rivals()
         self._guarded = [self.resolve_topic_name(topic.name) for topic in _SINGLE_SOURCE]
         self._commanded = {self.resolve_topic_name(t.name): t for t in _COMMAND_TOPICS}
-        self._latch = StopLatch(self.get_namespace()) if settings.hardware else None
-        supervisor.set_estop(bool(self._latch and self._latch.read()))
         self._told = supervisor.flight_state
         self._publish_setpoint = self.publisher(topics.SETPOINT)
         self._publish_state = self.publisher(topics.FLIGHT_STATE)
@@ -54,13 +51,14 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
         self.subscribe(
             topics.MOTOR_STATUS, lambda status: watch.on_motors(status.fault, self.now())
         )
+        self.subscribe(topics.NODE_FAILURE, watch.on_node_failure)
         for topic in _COMMAND_TOPICS:
             self.subscribe(topic, lambda command: supervisor.on_manual(command, self.now()))
         if settings.follows_recording and not settings.hardware:
             self._recorded: tuple[Mode, bool] | None = None
             self.subscribe(topics.as_recorded(topics.FLIGHT_STATE), self._follow)
         self.serve(SetMode, topics.SET_MODE, self._on_set_mode)
-        self.serve(SetBool, topics.ESTOP, self._on_estop)
+        self._stop_service = StopService(self, settings.hardware, self._set_estop)
         self.every(_BEAT_S, self._beat)
 
     def close(self) -> None:
@@ -89,21 +87,9 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
             response.accepted, response.reason = self._supervisor.set_mode(request.mode, self.now())
             self._step()
 
-    def _on_estop(self, request: Message, response: Message) -> None:
-        with self.host.turn:
-            self._supervisor.set_estop(request.data)
-            self._step()
-        # The stop is on its way to the motors before a slow card gets a chance to hold it up.
-        done = "Stopped: the motors are off." if request.data else "The stop is cleared."
-        response.success, response.message = True, done + self._remember_stop(request.data)
-
-    def _remember_stop(self, stopped: bool) -> str:
-        try:
-            if self._latch:
-                self._latch.write(stopped)
-        except OSError as error:
-            return f" A restart will forget this: {error}."
-        return ""
+    def _set_estop(self, stopped: bool) -> None:
+        self._supervisor.set_estop(stopped)
+        self._step()
 
     def _beat(self) -> None:
         self._explain_mismatches()

@@ -146,6 +146,9 @@ FLIGHT_STATE = Topic(
 )
 DIAGNOSTICS = Topic("diagnostics", DiagnosticArray, "", _pack_health, _unpack_health)
 MOTOR_STATUS = Topic("motor_status", DiagnosticArray, "", _pack_health, _unpack_health)
+NODE_FAILURE = Topic(
+    "node_failure", DiagnosticArray, "", _pack_health, _unpack_health, reliable=True
+)
 GROUND_TRUTH = Topic("sim/ground_truth", Odometry, "odom", c.pack_state, c.unpack_state)
 SCORE: Topic[signals.Tally] = Topic(
     "sim/score", msg.Score, "", c.pack_fields, partial(c.unpack_fields, signals.Tally)
