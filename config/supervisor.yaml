@@ -15,6 +15,7 @@
     brake:                    # The front sonar caps forward speed at (gap - margin_m) / time_s.
       margin_m: 0.25          # From the envelope's nose.
       time_s: 2.5             # Shorter, and the blimp cannot slow as fast as the cap falls.
+      blind_mps: 0.2          # The cap while that sonar has failed, and so nothing brakes.
     watch:                    # When an input counts as lost.
       odom_s: 0.5
       sonar_s: 1.0            # Several pings, as soft and slanted things swallow some.

@@ -1,75 +1,20 @@
 import math
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.programs import ROOT
+from support.supervised import DARK, Blimp
 
 from fibi_control.controller import Controller, ControllerSettings
 from fibi_control.failsafes import FAILSAFES
 from fibi_control.motors import MotorGate, MotorSettings
 from fibi_control.rivals import Rivals
-from fibi_control.supervisor import MODES, Supervisor, SupervisorSettings
-from fibi_core.images import encode_jpeg
+from fibi_control.supervisor import MODES, Supervisor
 from fibi_core.settings import load
-from fibi_core.signals import Charge, Command, Frame, Mode, RangeSample, State, Thrust
+from fibi_core.signals import Command, Mode, Thrust
 
-LIT, DARK = (encode_jpeg(np.full((16, 16, 3), level, np.uint8)) for level in (120, 5))
 RUN = 7
-
-
-class Blimp:
-    """A supervisor whose inputs all stay healthy, unless a test says otherwise."""
-
-    def __init__(self, mode="idle", **overrides):
-        self.supervisor = Supervisor(
-            load(SupervisorSettings, "supervisor", {"hardware": True, **overrides})
-        )
-        self.now = 0.0
-        self.inputs = {"height": 1.2, "down": 1.2, "front": math.inf, "volts": 3.9, "motors": ""}
-        self.inputs |= {"frame": LIT, "noise": True, "lag": 0.1, "pilot": Command(0.2)}
-        self.run(0.1)
-        if mode != "idle":
-            assert self.ask(mode) == (True, "")
-
-    def ask(self, mode):
-        return self.supervisor.set_mode(mode, self.now)
-
-    def state(self):
-        return State(
-            self.now, (0.0, 0.0, self.inputs["height"]), 0.0, 0.0, 0.0, (0.0,) * 3, (0.0,) * 3
-        )
-
-    def feed(self):
-        watch, now, given = self.supervisor.watch, self.now, self.inputs
-        noise = str(now).encode() * given["noise"]
-        for name, send in {
-            "height": lambda _: watch.on_state(self.state(), now),
-            "down": lambda range_m: watch.on_down(RangeSample(now, range_m), now),
-            "front": lambda range_m: watch.on_front(RangeSample(now, range_m), now),
-            "volts": lambda volts: watch.on_charge(Charge(now, volts, -1.0), now),
-            "motors": lambda fault: watch.on_motors(fault, now),
-            "frame": lambda jpeg: watch.on_frame(Frame(now - given["lag"], jpeg + noise), now),
-            "pilot": lambda command: self.supervisor.on_pilot(command, now),
-        }.items():
-            if given[name] is not None:
-                send(given[name])
-
-    def run(self, seconds, manual=None, **changes):
-        """A change to None silences that input. Returns the last setpoint."""
-        self.inputs |= changes
-        for _ in range(round(seconds * 10)):
-            self.now = round(self.now + 0.1, 6)
-            self.feed()
-            if manual:
-                self.supervisor.on_manual(manual, self.now)
-            setpoint = self.supervisor.step(self.now)
-        return setpoint
-
-    @property
-    def told(self):
-        return self.supervisor.flight_state
 
 
 def test_a_manual_command_takes_over_and_the_pilot_never_takes_back():

@@ -83,16 +83,16 @@ class Helm:
         self.let_go("someone took the controls")
         self._driver, self._driven_at = driver, time.monotonic()
         shares = (clamp(stick, 1.0) * full for stick, full in zip(sticks, FULL_STICK, strict=False))
-        self._blimp.steer(Command(*shares))
+        self._steer(Command(*shares))
         self._timer = asyncio.get_running_loop().call_later(DEAD_MAN_S, self.release, driver)
 
     def release(self, driver: object) -> None:
-        """Brake, if `driver` was moving it. A command in any other mode would take over from that."""
+        """Brake, if `driver` was moving it and nothing else has since been given command."""
         if driver and driver is self._driver:
             self.let_go("it was called off")
             just_took_over = time.monotonic() - self._driven_at < 2 * _BEAT_S
             if self._mode in (Mode.TELEOP, None) or just_took_over:
-                self._blimp.steer(Command())
+                self._steer(Command())
 
     def let_go(self, why: str) -> None:
         """Send no more commands."""
@@ -125,6 +125,11 @@ class Helm:
         task.add_done_callback(self._tasks.discard)
         return move
 
+    def _steer(self, command: Command) -> None:
+        """Stamp it with the last time heard from the blimp, so that no two clocks need agree."""
+        state = self._telemetry.state
+        self._blimp.steer(command._replace(stamp=state.stamp) if state else command)
+
     @property
     def _mode(self) -> Mode | None:
         flight = self._telemetry.flight
@@ -147,7 +152,7 @@ class Helm:
                 elif now - move.gained_at > _STALLED_S or now - began > _LONGEST_MOVE_S:
                     move.cut_short = f"I could get no further. {flight.reason}".strip(" .")
                     break
-                self._blimp.steer(move.command(left))
+                self._steer(move.command(left))
             await asyncio.sleep(_BEAT_S)
         if self._move is move:
             self._move = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from fibi_core.geometry import GRAVITY, euler_rates, wrap
+from fibi_core.geometry import GRAVITY, euler_rates, towards, wrap
 from fibi_core.settings import within
 from fibi_core.signals import Vector
 
@@ -51,17 +51,13 @@ class AttitudeFilter:
         learn = gain * gain / 4  # Critically damped.
         self.bias = self.bias[0] - learn * roll, self.bias[1] - learn * pitch, self.bias[2]
 
-    def rest(self, settings: AttitudeSettings, gyro: Vector, motors_off: bool, dt: float) -> None:
-        """Learn the bias whenever the blimp is still. For yaw, gravity offers no other way."""
-        still = motors_off and math.dist(gyro, self._recent) < _STILL_RADPS
+    def rest(self, settings: AttitudeSettings, gyro: Vector, yaw_bias: float, dt: float) -> None:
+        """With the motors off, take the yaw bias, and learn the other two whenever it is still."""
+        still = math.dist(gyro, self._recent) < _STILL_RADPS
         still = still and max(map(abs, gyro)) < settings.max_bias_radps
-        self._recent = _towards(self._recent, gyro, min(dt / _STILL_FOR_S, 1.0))
+        self._recent = towards(self._recent, gyro, min(dt / _STILL_FOR_S, 1.0))
         self._still_s = self._still_s + dt if still else 0.0
         if self._still_s > _STILL_FOR_S:
             self._rested_s = min(self._rested_s + dt, _BIAS_MEMORY_S)
-            self.bias = _towards(self.bias, gyro, dt / self._rested_s)
-
-
-def _towards(start: Vector, end: Vector, share: float) -> Vector:
-    (x, y, z), (to_x, to_y, to_z) = start, end
-    return x + share * (to_x - x), y + share * (to_y - y), z + share * (to_z - z)
+            self.bias = towards(self.bias, gyro, dt / self._rested_s)
+        self.bias = self.bias[0], self.bias[1], yaw_bias

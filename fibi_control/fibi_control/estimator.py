@@ -10,12 +10,17 @@ import math
 from dataclasses import dataclass
 
 from fibi_control.attitude import AttitudeFilter, AttitudeSettings
+from fibi_control.clocks import SourceClock
 from fibi_control.height import HeightFilter, HeightSettings
+from fibi_control.imu_check import ImuCheck
+from fibi_control.obedience import Forces, Obedience
+from fibi_control.sonar_checks import DownSonarCheck
 from fibi_control.velocity import VelocityFilter
+from fibi_control.yaw_bias import YawBias
 from fibi_core.body import Body
-from fibi_core.geometry import rotation, to_body, to_world
+from fibi_core.geometry import rotation, to_body, to_world, towards
 from fibi_core.settings import within
-from fibi_core.signals import SONAR_MIN_M, Bump, ImuSample, RangeSample, State, Thrust
+from fibi_core.signals import Bump, EstimatorStatus, Frame, ImuSample, RangeSample, State, Thrust
 
 _MAX_INTERVAL_S = 0.5  # A longer or negative one is a gap, or a jump of the clock.
 _THRUST_LASTS_S = 0.5
@@ -25,6 +30,9 @@ _BUMP_LASTS_S = 0.6
 _RESTITUTION, _MAX_REBOUND_MPS = 0.3, 0.1
 _SCRAPE = 0.8  # What is left of the speed along the surface.
 _TILT_SETTLES_S = 5.0
+_STATUS_EVERY_S = 0.1
+
+OLDEST_ECHO_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,23 +53,51 @@ class Estimator:
         self.attitude: AttitudeFilter | None = None
         self.height = HeightFilter(settings.height.start_m)
         self.level = VelocityFilter()
+        self._yaw_bias = YawBias()
+        self._imu_check = ImuCheck()
+        self._sonar_clock = SourceClock(OLDEST_ECHO_S)
+        self._sonar_check = DownSonarCheck(self.height)
+        self._obedience: Obedience | None = None  # Only while the motors are armed.
         self._position = 0j  # Of the centre of gravity.
         self._swing = 0j  # The gondola's velocity about the centre of gravity.
         self._surprise = 0j  # Recent change of velocity that the model does not explain.
         self._steady = 0j  # The slow part of what it does not explain, in m/s², in the body.
         self._thrust = Thrust()
-        self._forward_n = self._vertical_n = 0.0
+        self._forces = Forces()
         self._stamp = self._age_s = self._thrust_age_s = self._bump_s = 0.0
         self._due_s = settings.settle_s
+        self._status_at = -math.inf
 
     def on_thrust(self, thrust: Thrust) -> None:
         if math.isfinite(sum(thrust)):
             self._thrust, self._thrust_age_s = thrust, 0.0
 
     def on_down(self, sample: RangeSample) -> None:
-        if self.attitude and sample.range_m < math.inf and sample.range_m != 0:
+        if not (self.attitude and sample.range_m < math.inf and sample.range_m != 0):
+            return
+        if (age_s := self._sonar_clock.age_s(sample.stamp, self._stamp)) is not None:
             # The sonar hears the nearest point in its cone, so a small tilt changes nothing.
-            self.height.correct(self.settings.height, max(sample.range_m, SONAR_MIN_M))
+            range_m = sample.range_m + self.height.climb_mps * age_s
+            self._sonar_check.on_echo(self.settings.height, range_m)
+
+    def on_frame(self, frame: Frame) -> None:
+        self._yaw_bias.on_frame(frame)
+
+    def status(self) -> EstimatorStatus | None:
+        """Return how far the state can be trusted, unless that was said less than 0.1 s ago."""
+        if self._age_s - self._status_at < _STATUS_EVERY_S - 1e-3:
+            return None
+        self._status_at, sonar, obedience = self._age_s, self._sonar_check, self._obedience
+        max_bias_radps = self.settings.attitude.max_bias_radps
+        faults = dict(obedience.faults) if obedience else {}
+        if reason := self._imu_check.fault(max_bias_radps, flying=bool(obedience)):
+            faults["imu_false"] = reason
+        if sonar.fault:
+            faults["down_sonar_false"] = sonar.fault
+        if self.height.unsteady:
+            faults["down_sonar_noisy"] = ""
+        trust = self.height.echo_age_s, sonar.touchdown, sonar.wants_dip
+        return EstimatorStatus(self._stamp, *trust, tuple(faults), tuple(faults.values()))
 
     def on_imu(self, sample: ImuSample) -> tuple[State | None, Bump | None]:
         """A state, at `rate_hz` once the filters have settled, and a bump when one begins."""
@@ -75,9 +111,10 @@ class Estimator:
         self._age_s += dt
         self._thrust_age_s += dt
         thrust = self._thrust if self._thrust_age_s < _THRUST_LASTS_S else Thrust()
-        self.attitude.rest(self.settings.attitude, sample.gyro, not any(thrust[:3]), dt)
+        self._learn_bias(self.attitude, sample, thrust, dt)
         roll, pitch, yaw = self.attitude.turn(sample.gyro, dt)
         expected = self._run_model(thrust, yaw, dt)
+        self._check(self.attitude, sample, thrust, dt)
         felt = complex(*to_world(rotation(roll, pitch, yaw), sample.accel)[:2]) * dt
         bump = self._explain(self.attitude, felt - expected, dt)
         self._position += self.level.velocity * dt
@@ -86,16 +123,40 @@ class Estimator:
         self._due_s = max(self._due_s + 1 / self.settings.rate_hz, self._age_s)
         return self._state(self.attitude), bump
 
+    def _learn_bias(
+        self, attitude: AttitudeFilter, sample: ImuSample, thrust: Thrust, dt: float
+    ) -> None:
+        body, settings = self.settings.body, self.settings.attitude
+        if thrust.armed or any((thrust.left, thrust.right, thrust.vertical)):
+            self._yaw_bias.restart()
+            return
+        coasts_s = body.inertia_kgm2 / body.drag_angular_nms
+        self._yaw_bias.update(sample.gyro[2], coasts_s, settings.max_bias_radps, dt)
+        attitude.rest(settings, sample.gyro, self._yaw_bias.radps, dt)
+
+    def _check(
+        self, attitude: AttitudeFilter, sample: ImuSample, thrust: Thrust, dt: float
+    ) -> None:
+        """Move on the checks of the IMU, the down sonar and the motors."""
+        body, height, sonar = self.settings.body, self.height, self._sonar_check
+        self._imu_check.update(sample, dt)
+        sonar.advance(body, self._forces.vertical_n / body.vertical_mass_kg, thrust.armed, dt)
+        if not thrust.armed:
+            self._obedience = None
+            return
+        self._obedience = obedience = self._obedience or Obedience(attitude)
+        if obedience.sense(body, self._forces, sample.accel[2], height.climb_mps, dt):
+            obedience.judge(body, thrust, height, sonar)
+
     def _run_model(self, thrust: Thrust, yaw: float, dt: float) -> complex:
         """Advance on thrust and drag alone, and return the change of level velocity."""
         body = self.settings.body
         spin_up = 1 - math.exp(-dt / body.motor_lag_s)
-        forward_n = body.force_n(thrust.left) + body.force_n(thrust.right)
-        self._forward_n += spin_up * (forward_n - self._forward_n)
-        self._vertical_n += spin_up * (body.force_n(thrust.vertical) - self._vertical_n)
-        lift_n = self._vertical_n - body.drag_vertical_nspm * self.height.climb_mps
+        wanted = map(body.force_n, (thrust.left, thrust.right, thrust.vertical))
+        self._forces = forces = Forces(*towards(self._forces, Forces(*wanted), spin_up))
+        lift_n = forces.vertical_n - body.drag_vertical_nspm * self.height.climb_mps
         self.height.predict(lift_n / body.vertical_mass_kg, abs(self.level.velocity), dt)
-        push_n = self._forward_n * complex(math.cos(yaw), math.sin(yaw))
+        push_n = (forces.left_n + forces.right_n) * complex(math.cos(yaw), math.sin(yaw))
         return self.level.predict(body, push_n, self._stamp, dt)
 
     def _explain(self, attitude: AttitudeFilter, residual: complex, dt: float) -> Bump | None:
@@ -113,9 +174,7 @@ class Estimator:
         self._steady += sudden / facing / max(_STEADY_S, dt)
         self._surprise = self._surprise * math.exp(-dt / _SURPRISE_FADES_S) + sudden
         # With the motors off, a jolt is most likely a hand, and says nothing of free flight.
-        flying = (
-            abs(self._forward_n) + abs(self._vertical_n) > 1e-6 and self._age_s > _TILT_SETTLES_S
-        )
+        flying = sum(map(abs, self._forces)) > 1e-6 and self._age_s > _TILT_SETTLES_S
         if abs(self._surprise) < self.settings.bump_mps or not flying:
             return None
         jolt, self._surprise, self._steady, self._bump_s = self._surprise, 0j, 0j, _BUMP_LASTS_S

@@ -9,6 +9,21 @@ from fibi_core.settings import within
 
 _DRIFT_MPS = 0.03  # How fast the estimate may stray while there are no echoes.
 _MAX_SLACK_M = 0.3
+_BLIND_S = 0.6
+_STEADY_LIFT_S = 3.0
+_UNSTEADY_LIFT_S = 25.0
+_QUIET_MPS2 = 0.04
+_QUIET_PER_S = 0.5
+_AGREES_M = 0.035  # Two true echoes differ by less than this, once the climb is allowed for.
+_ECHOES_REMEMBERED = 16
+_JUMPY_SHARE = 0.2
+_RUN_AMID_JUMPS = 4  # This many echoes in a row, all agreeing, are no accident.
+_UNSTEADY_SHARE = 0.6
+_STEADY_SHARE = 0.4
+_BEYOND_FLOOR_TRUST = 0.6
+_MOST_GHOSTS = 4  # In a row. The edges of furniture give up to this many.
+_NOISY_SHARE = 0.2
+_RECOVERED_SHARE = 0.35
 
 
 @dataclass(frozen=True)
@@ -21,7 +36,10 @@ class HeightSettings:
 
 
 class HeightFilter:
-    """Runs on thrust between echoes. A range that jumps is a new surface, not a new height."""
+    """Runs on thrust between echoes. A range that jumps is a new surface, not a new height.
+
+    While ranges often jump, as under motor noise, only echoes that fit closely are believed.
+    """
 
     def __init__(self, start_m: float) -> None:
         self.height_m = start_m
@@ -29,42 +47,106 @@ class HeightFilter:
         self.surface_m = 0.0
         self.anchored = False
         """Whether any echo has come yet."""
-        self._lift = (
-            0.0  # Acceleration that thrust and drag leave unexplained: net buoyancy, mostly.
-        )
-        self._gap_m = 0.0  # What the next echo should read if the surface stays the same.
-        self._since_echo_s = self._since_fix_s = 0.0
-        self._jumped = False
+        self.lift_mps2 = 0.0
+        """Acceleration that thrust and drag leave unexplained: net buoyancy, mostly."""
+        self.steady_lift_mps2 = 0.0
+        """The same, over the last few seconds of level flight."""
+        self.fix_age_s = 0.0
+        """The time since an echo was last believed."""
+        self.noisy = False
+        """Whether so few echoes fit that those which do may fit by chance."""
+        self.unsteady = False
+        """Whether most ranges jump, though enough may still fit to hold a height by."""
+        self._ghosts = 0  # How many echoes in a row have not been believed.
+        self._gap_m = 0.0  # What the next echo should read if it agrees with the last.
+        self._since_echo_s = 0.0
+        self._run = 0  # How many echoes in a row have agreed with each other.
+        self._on_surface = False  # Whether that run has been matched to a surface.
+        self._jumpy_share = 0.0
+        self._fitting_share = 1.0
         self._over_surface_m = 0.0
 
+    @property
+    def clearance_m(self) -> float:
+        """How far the gondola is over whatever is below it."""
+        return self.height_m - self.surface_m
+
+    @property
+    def echo_age_s(self) -> float:
+        """The time since the last echo, leaving out any long run of them that was not believed."""
+        return self.fix_age_s if self._ghosts > _MOST_GHOSTS else self._since_echo_s
+
     def predict(self, accel: float, speed_mps: float, dt: float) -> None:
-        self.climb_mps += (accel + self._lift) * dt
+        if self.fix_age_s > _BLIND_S:
+            self.lift_mps2 = self.steady_lift_mps2
+        # While it speeds up, any error in the motor's strength passes for lift.
+        quiet = abs(accel + self.lift_mps2) + abs(self.climb_mps) * _QUIET_PER_S < _QUIET_MPS2
+        memory_s = _STEADY_LIFT_S if quiet and self._on_surface else _UNSTEADY_LIFT_S
+        self.steady_lift_mps2 += (self.lift_mps2 - self.steady_lift_mps2) * dt / memory_s
+        self.climb_mps += (accel + self.lift_mps2) * dt
         self.height_m += self.climb_mps * dt
         self._gap_m += self.climb_mps * dt
         self._since_echo_s += dt
-        self._since_fix_s += dt
+        self.fix_age_s += dt
         self._over_surface_m += speed_mps * dt
 
-    def correct(self, settings: HeightSettings, gap_m: float) -> None:
-        """`gap_m` is the distance straight down to whatever is below."""
-        slack_m = settings.step_m + min(_DRIFT_MPS * self._since_echo_s, _MAX_SLACK_M)
-        jumped = abs(gap_m - self._gap_m) > slack_m
-        after_jump, self._jumped = self._jumped, jumped
-        self._gap_m, self._since_echo_s = gap_m, 0.0
+    def correct(self, settings: HeightSettings, gap_m: float, may_be_floor: bool) -> bool:
+        """Take in the distance down to whatever is below, and return whether it was believed.
+
+        Unless `may_be_floor`, a surface is not taken for the floor just because it goes on and on.
+        """
         if not self.anchored:
-            self.anchored, self.height_m, self._since_fix_s = True, gap_m, 0.0
-        if jumped:
-            return  # Wait for a second opinion: this may be a ghost echo.
-        if after_jump:
-            self.surface_m, self._over_surface_m = self.height_m - gap_m, 0.0
-        too_long = self._over_surface_m > settings.longest_furniture_m
+            self.anchored, self.height_m, self.fix_age_s = True, gap_m, 0.0
+        self._ghosts = 0 if self._find_surface(settings, gap_m) else self._ghosts + 1
+        if self._ghosts:
+            return False
+        too_long = may_be_floor and self._over_surface_m > settings.longest_furniture_m
         if self.surface_m and (self.surface_m < settings.lowest_furniture_m or too_long):
             self.surface_m, self.height_m = 0.0, gap_m
 
         # An alpha-beta-gamma filter with all three poles at the bandwidth, for any interval.
-        dt, self._since_fix_s = max(self._since_fix_s, 0.01), 0.0
+        dt, self.fix_age_s = max(self.fix_age_s, 0.01), 0.0
         keep = math.exp(-settings.bandwidth_radps * dt)
-        error_m = gap_m + self.surface_m - self.height_m
+        error_m = gap_m - self.clearance_m
         self.height_m += (1 - keep**3) * error_m
         self.climb_mps += 1.5 * (1 - keep) ** 2 * (1 + keep) * error_m / dt
-        self._lift += (1 - keep) ** 3 * error_m / dt**2
+        self.lift_mps2 += (1 - keep) ** 3 * error_m / dt**2
+        return True
+
+    def replace(self, rise_m: float, climb_mps: float, lift_mps2: float) -> None:
+        """Take another reckoning in place of what the latest echoes, now known to be false, gave."""
+        self.height_m += rise_m
+        self.climb_mps = climb_mps
+        self.lift_mps2 = self.steady_lift_mps2 = lift_mps2
+        self._run, self._on_surface = 0, False
+
+    def _find_surface(self, settings: HeightSettings, gap_m: float) -> bool:
+        """Work out which surface an echo came from, and return False if it may be a ghost."""
+        jumpy = self._jumpy_share > _JUMPY_SHARE
+        slack_m = min(_DRIFT_MPS * self._since_echo_s, _MAX_SLACK_M)
+        jumped = abs(gap_m - self._gap_m) > (_AGREES_M if jumpy else settings.step_m) + slack_m
+        self._gap_m, self._since_echo_s = gap_m, 0.0
+        self._jumpy_share += (jumped - self._jumpy_share) / _ECHOES_REMEMBERED
+        self.unsteady = self._jumpy_share > (_STEADY_SHARE if self.unsteady else _UNSTEADY_SHARE)
+        self._run = 1 if jumped else self._run + 1
+        self._on_surface = self._on_surface and not jumped
+
+        known = (self.surface_m, 0.0)
+        fitting = [each for each in known if abs(self.height_m - each - gap_m) < _AGREES_M]
+        confirmed = self._run >= (_RUN_AMID_JUMPS if jumpy else 2)
+        self._fitting_share += (
+            bool(fitting or confirmed) - self._fitting_share
+        ) / _ECHOES_REMEMBERED
+        if self.unsteady and not confirmed and gap_m > self.height_m + settings.step_m:
+            self._fitting_share *= _BEYOND_FLOOR_TRUST  # Noise only shortens a range.
+        self.noisy = self._fitting_share < (_RECOVERED_SHARE if self.noisy else _NOISY_SHARE)
+        if self.noisy:
+            return False
+        if not confirmed:
+            self.surface_m = fitting[0] if jumpy and fitting else self.surface_m
+            return bool(jumpy and fitting)
+        if not self._on_surface:
+            self._on_surface = True
+            if not (jumpy and self.surface_m in fitting):
+                self.surface_m, self._over_surface_m = self.height_m - gap_m, 0.0
+        return True

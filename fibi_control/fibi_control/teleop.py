@@ -28,9 +28,8 @@ _MOVES = {
     "e": Command(_FORWARD_MPS, turn_radps=-_TURN_RADPS / 2),
     "r": Command(climb_mps=_CLIMB_MPS),
     "f": Command(climb_mps=-_CLIMB_MPS),
-    " ": Command(),
 }
-_MODES = {"t": "teleop", "x": "explore", "l": "land"}
+_MODES = {" ": "teleop", "t": "teleop", "x": "explore", "l": "land"}
 _ARROWS = {"A": "w", "B": "s", "C": "d", "D": "a"}
 
 

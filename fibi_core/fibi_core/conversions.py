@@ -25,6 +25,7 @@ from fibi_core.signals import (
     DepthImage,
     Detection,
     Detections,
+    EstimatorStatus,
     FlightState,
     Frame,
     GroundVelocity,
@@ -267,7 +268,8 @@ def pack_twist(message: Message, command: Command) -> None:
 
 def unpack_twist(message: Message) -> Command:
     twist: Message = getattr(message, "twist", message)
-    return Command(twist.linear.x, twist.linear.z, twist.angular.z)
+    stamp = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
+    return Command(twist.linear.x, twist.linear.z, twist.angular.z, stamp=stamp)
 
 
 def pack_command(message: Message, command: Command) -> None:
@@ -276,10 +278,11 @@ def pack_command(message: Message, command: Command) -> None:
 
 
 def unpack_command(message: Message) -> Command:
-    return Command(message.forward_mps, 0.0, message.turn_radps, seconds(message.cause_stamp))
+    stamps = seconds(message.cause_stamp), seconds(message.header.stamp)
+    return Command(message.forward_mps, 0.0, message.turn_radps, *stamps)
 
 
-def pack_fields(message: Message, value: Setpoint | Thrust | Tally) -> None:
+def pack_fields(message: Message, value: Setpoint | Thrust | Tally | EstimatorStatus) -> None:
     """For a value whose fields have the names of its message's."""
     for name, field in value._asdict().items():
         if name == "cause_stamp":
@@ -288,7 +291,7 @@ def pack_fields(message: Message, value: Setpoint | Thrust | Tally) -> None:
             setattr(message, name, type(getattr(message, name))(field))
 
 
-def unpack_fields(kind: type[Setpoint | Thrust | Tally], message: Message) -> Any:
+def unpack_fields(kind: type[Setpoint | Thrust | Tally | EstimatorStatus], message: Message) -> Any:
     fields = {name: getattr(message, name, message.header.stamp) for name in kind._fields}
     fields |= {name: seconds(time) for name, time in fields.items() if name.endswith("stamp")}
     return kind(**fields)

@@ -35,6 +35,12 @@ def to_body(matrix: Matrix, vector: Vector) -> Vector:
     return a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z
 
 
+def towards(start: Vector, end: Vector, share: float) -> Vector:
+    """Return the point that lies `share` of the way from `start` to `end`."""
+    (x, y, z), (to_x, to_y, to_z) = start, end
+    return x + share * (to_x - x), y + share * (to_y - y), z + share * (to_z - z)
+
+
 def euler_rates(roll: float, pitch: float, rates: Vector) -> Vector:
     """How fast roll, pitch and yaw change, given the body's angular velocity."""
     p, q, r = rates

@@ -35,6 +35,15 @@ def brightest_patch(data: bytes) -> int:
     return 0 if patches is None else int(patches.max())
 
 
+def thumbnail(data: bytes, size: tuple[int, int]) -> Image | None:
+    """Decode a frame cheaply, in grey, to a small width and height. None if it is unreadable."""
+    try:
+        grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_2)
+    except cv2.error:
+        return None
+    return None if grey is None else cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+
+
 def is_jpeg(data: bytes) -> bool:
     return bytes(data[:2]) == b"\xff\xd8"
 

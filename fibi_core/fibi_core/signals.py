@@ -174,6 +174,17 @@ class State(NamedTuple):
         return complex(*self.velocity[:2]) - lever_m * complex(-self.rates[1], self.rates[0])
 
 
+class EstimatorStatus(NamedTuple):
+    """How far `odom` can be trusted. The fields are those of `fibi_msgs/EstimatorStatus`."""
+
+    stamp: float = 0.0
+    echo_age_s: float = 0.0
+    touchdown: bool = False
+    wants_dip: bool = False
+    faults: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
+
+
 class GroundVelocity(NamedTuple):
     """The level velocity of the centre of gravity, in `odom`, as the camera sees it."""
 
@@ -200,12 +211,13 @@ class Bump(NamedTuple):
 
 
 class Command(NamedTuple):
-    """A wish to move. `cause_stamp` is the stamp of the frame that led to it, or 0."""
+    """A wish to move. `cause_stamp` is that of the frame that led to it. An unset stamp is 0."""
 
     forward_mps: float = 0.0
     climb_mps: float = 0.0
     turn_radps: float = 0.0
     cause_stamp: float = 0.0
+    stamp: float = 0.0
 
 
 class Setpoint(NamedTuple):

@@ -2,7 +2,7 @@
 
 std_msgs/Header header
 
-# The time since the last echo from below that was believed.
+# The time since the last echo from below that may have been true.
 float64 echo_age_s
 
 # True while the gondola is on a surface that the down sonar saw coming.

@@ -66,6 +66,8 @@ class Blimp:
     ) -> None:
         """`weight_n` is what buoyancy leaves uncarried."""
         self.body, self.weight_n = body, weight_n
+        self.extra_weight_n = 0.0
+        """What a fault adds to that."""
         self.position: Vector = (gondola[0], gondola[1], gondola[2] + body.lever_m)
         self.velocity: Vector = (0.0, 0.0, 0.0)
         self.angles: Vector = (0.0, 0.0, yaw)
@@ -92,9 +94,12 @@ class Blimp:
     def gondola(self) -> tuple[Vector, Vector]:
         return self.point(-self.body.lever_m)
 
-    def hold(self, wind: Vector) -> None:
-        """Stay still while the air goes by."""
+    def hold(self, wind: Vector, turn_radps: float, dt: float) -> None:
+        """Stay in one place while the air goes by."""
         self._airspeed = -wind[0], -wind[1], -wind[2]
+        roll, pitch, yaw = self.angles
+        self.angles, self.rates = (roll, pitch, yaw + turn_radps * dt), (0.0, 0.0, turn_radps)
+        self.attitude = rotation(*self.angles)
 
     def beware(self, moved_m: float) -> None:
         """Some solid has moved by up to this much."""
@@ -113,7 +118,8 @@ class Blimp:
         ux, uy, uz = self._airspeed
         ux += (fx + cx - body.drag_level_nspm * ux) / body.level_mass_kg * dt
         uy += (fy + cy - body.drag_level_nspm * uy) / body.level_mass_kg * dt
-        uz += (fz + cz - body.drag_vertical_nspm * uz - self.weight_n) / body.vertical_mass_kg * dt
+        weight_n = self.weight_n + self.extra_weight_n
+        uz += (fz + cz - body.drag_vertical_nspm * uz - weight_n) / body.vertical_mass_kg * dt
         self._airspeed = ux, uy, uz
         self.velocity = vx, vy, vz = ux + wind[0], uy + wind[1], uz + wind[2]
         x, y, z = self.position

@@ -20,7 +20,7 @@ from fibi_perception.odometry import Pose
 from fibi_perception.people import PeopleFinder, PeopleSettings
 from fibi_perception.predictor import Predictor, PredictorSettings
 from fibi_perception.targets import TargetFinder, TargetSettings
-from fibi_sim.simulator import Simulator, SimulatorSettings
+from fibi_sim.simulator import Readings, Simulator, SimulatorSettings
 from fibi_sim.world import World
 
 SCHEMAS: dict[str, type[Any]] = {
@@ -82,9 +82,11 @@ class Flight:
         return self.simulator.time_s
 
     def step(self) -> None:
-        imu, down, front, self.frame = self.simulator.step(self.thrust)
+        imu, down, front, self.frame = self.sense()
         now, watch = self.time_s, self.supervisor.watch
-        state, bump = self.estimator.on_imu(imu)
+        state, bump = self.estimator.on_imu(imu) if imu else (None, None)
+        if status := self.estimator.status():
+            watch.on_status(status)
         if down:
             self.estimator.on_down(down)
             watch.on_down(down, now)
@@ -101,11 +103,19 @@ class Flight:
         if command := self.see(self.frame):
             self.supervisor.on_pilot(command, now)
         if state or command:
-            self.thrust = self.controller.step(self.supervisor.step(now), now)
-            self.estimator.on_thrust(self.thrust)
+            self.decide()
+
+    def sense(self) -> Readings:
+        """Fly on for one IMU interval, and return what the sensors deliver."""
+        return self.simulator.step(self.thrust)
+
+    def decide(self) -> None:
+        self.thrust = self.controller.step(self.supervisor.step(self.time_s), self.time_s)
+        self.estimator.on_thrust(self.thrust)
 
     def see(self, frame: Frame | None) -> Command | None:
         if frame:
+            self.estimator.on_frame(frame)
             self.supervisor.watch.on_frame(frame, self.time_s)
         if not (frame and self.eyes):
             return None
@@ -118,6 +128,7 @@ class Flight:
             self.found = self.finder.find(frame.stamp, image)
             pilot.on_targets(self.found)
         self.prediction = self.eyes(frame.stamp, image, self.drift.odometry.pose_at(frame.stamp))
+        self.supervisor.watch.on_prediction(self.prediction.stamp, self.time_s)
         pilot.on_picture(frame)
         if isinstance(self.predictor, DepthPredictor) and self.predictor.depth:
             pilot.on_picture(self.predictor.depth)

@@ -18,13 +18,18 @@ AHEAD: Matrix = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 DOWN: Matrix = ((0, 0, 1), (0, 1, 0), (-1, 0, 0))
 
 
+def beam(mounting: Matrix) -> Array:
+    """Return the rays that fill a sonar's cone, on the blimp's axes."""
+    return np.array(mounting, np.float32) @ cone(48)
+
+
 class Sonar:
     """Hears the nearest surface in its cone that sends the ping back. Glass is as hard as a wall."""
 
     def __init__(self, solids: Array, mounting: Matrix, rng: Random) -> None:
         self._solids, self._rng = solids, rng
         self._soft = solids["soft"].tolist()
-        self._rays = np.array(mounting, np.float32) @ cone(48)
+        self._rays = beam(mounting)
 
     def ping(self, position: Vector, attitude: Matrix) -> float:
         rng = self._rng

@@ -20,6 +20,7 @@ from fibi_sim.blimp import Blimp, Draught, flawed
 from fibi_sim.camera import Camera
 from fibi_sim.carrier import Carrier
 from fibi_sim.crowd import Crowd
+from fibi_sim.faults import Faults
 from fibi_sim.homes import home
 from fibi_sim.markers import stage_approach
 from fibi_sim.proximity import Hull
@@ -51,7 +52,7 @@ class SimulatorSettings:
 
 
 class Readings(NamedTuple):
-    imu: ImuSample
+    imu: ImuSample | None
     down: RangeSample | None
     front: RangeSample | None
     frame: Frame | None
@@ -107,6 +108,7 @@ class Simulator:
         self.imu = sensors.Imu(stream("imu"))
         self.down_sonar = sensors.Sonar(world.solids, sensors.DOWN, stream("down"))
         self.front_sonar = sensors.Sonar(world.solids, sensors.AHEAD, stream("front"))
+        self.faults = Faults(stream("faults"))
         self._draught = Draught(settings.draught_mps, stream("draught"))
         self._down_beat, self._front_beat = _Beat(settings.sonar_hz), _Beat(settings.sonar_hz, 0.5)
         self._camera_beat = _Beat(settings.camera_hz)
@@ -137,18 +139,30 @@ class Simulator:
     def step(self, thrust: Thrust) -> Readings:
         """Advance by one IMU interval."""
         imu = self.move(thrust)
-        now, position, attitude = self.time_s, self.blimp.gondola[0], self.blimp.attitude
         down = front = None
-        if self.settings.fitted.down_sonar and self._down_beat.due(now):
-            down = RangeSample(now, self.down_sonar.ping(position, attitude))
-        if self.settings.fitted.front_sonar and self._front_beat.due(now):
-            front = RangeSample(now, self.front_sonar.ping(position, attitude))
+        if self.settings.fitted.down_sonar and self._down_beat.due(self.time_s):
+            down = RangeSample(self.time_s, self.ping("down"))
+        if self.settings.fitted.front_sonar and self._front_beat.due(self.time_s):
+            front = RangeSample(self.time_s, self.ping("front"))
         return Readings(imu, down, front, self.film())
+
+    def let_go(self) -> None:
+        """Have the blimp float free, without waiting for its motors to start."""
+        self._held = False
+
+    def ping(self, name: str) -> float:
+        """Return the range that the "down" or the "front" sonar reads now."""
+        sonar = self.down_sonar if name == "down" else self.front_sonar
+        return self.faults.range_m(name, sonar.ping(self.blimp.gondola[0], self.blimp.attitude))
 
     def move(self, thrust: Thrust) -> ImuSample:
         """The physics of a step. Until its motors first turn, the blimp is held, as by a hand."""
         blimp, running = self.blimp, any(thrust[:3])
-        self._held = self._held and not running
+        if running:
+            self.let_go()
+        blimp.extra_weight_n = self.faults.extra_weight_n(self.step_s)
+        if self.faults.active:
+            thrust = self.faults.thrust(thrust, blimp.body)
         before, angles = blimp.gondola[1], blimp.angles
         substeps = math.ceil(self.step_s * self.settings.physics_hz - 1e-6)
         rates: Vector = (0.0, 0.0, 0.0)
@@ -161,7 +175,7 @@ class Simulator:
             if self._carrier:
                 self._carrier.carry(blimp, self.step_s / substeps)
             elif self._held:
-                blimp.hold((wind_x, wind_y, wind_z))
+                blimp.hold((wind_x, wind_y, wind_z), self.faults.spin_radps, self.step_s / substeps)
             else:
                 blimp.step(thrust, (wind_x, wind_y, wind_z), self.step_s / substeps)
             rates = _mixed(rates, 1.0, blimp.rates, 1 / substeps)
@@ -169,7 +183,8 @@ class Simulator:
             self.score.record(self.time_s, *blimp.position[:2], bool(blimp.push) and not parked)
         accel = _mixed(blimp.gondola[1], 1 / self.step_s, before, -1 / self.step_s)
         halfway = rotation(*_mixed(angles, 0.5, blimp.angles, 0.5))
-        return ImuSample(self.time_s, *self.imu.read(rates, accel, halfway, self.step_s))
+        sample = ImuSample(self.time_s, *self.imu.read(rates, accel, halfway, self.step_s))
+        return self.faults.imu(sample) if self.faults.active else sample
 
     def photograph(self) -> bytes:
         blimp = self.blimp

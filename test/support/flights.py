@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 
 from fibi_core.settings import for_all, merged
-from fibi_core.signals import MAX_CLEARANCE_M, Prediction
+from fibi_core.signals import MAX_CLEARANCE_M, Mode, Prediction
+from fibi_sim.fault_flight import FaultFlight
 from fibi_sim.flight import SCHEMAS, Flight
 from fibi_sim.homes import hall
 from fibi_sim.proximity import Hull, Oracle
@@ -31,18 +32,52 @@ def middle(world):
     return (x0 + x1) / 2, (y0 + y1) / 2
 
 
-def flight_in(world=None, mode="teleop", shared=None, **changes):
+def flight_in(world=None, mode="teleop", shared=None, kind=Flight, **changes):
     """From the middle of the hall, facing along x, in still air and with no camera."""
     world = world or hall()
     quiet = {
         "simulator": {"camera_hz": 0.0, "draught_mps": 0.0},
         "supervisor": {"start_mode": mode},
     }
-    flight = Flight(merged(merged(quiet, **changes), **for_all(SCHEMAS, shared or {})), world=world)
+    flight = kind(merged(merged(quiet, **changes), **for_all(SCHEMAS, shared or {})), world=world)
     blimp = flight.simulator.blimp
     blimp.position = (*middle(world), blimp.position[2])
     blimp.angles, blimp.attitude = (0.0, 0.0, 0.0), ((1, 0, 0), (0, 1, 0), (0, 0, 1))
     return flight
+
+
+def fault_flight(seed=800, faults=(), world=None, **changes):
+    """Like `flight_in`, but in idle, on the hardware's rules, and in the standard draught."""
+    changes = merged(changes, simulator={"seed": seed, "draught_mps": 0.03, "camera_hz": 0.0})
+    flight = flight_in(world, kind=_Logged, **changes)
+    flight.faults.update(faults)
+    return flight
+
+
+class _Logged(FaultFlight):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.reasons = {}
+
+    def decide(self):
+        super().decide()
+        told = self.supervisor.flight_state
+        if told.failsafe and (told.mode is not Mode.IDLE or self.reasons):
+            self.reasons[told.failsafe] = told.reason
+
+
+def reasons(flight):
+    """The last reason given for each failsafe since a `fault_flight` took off."""
+    return flight.reasons
+
+
+def take_off(flight, mode="teleop"):
+    for _ in range(500):
+        accepted, reason = flight.supervisor.set_mode(mode, flight.time_s)
+        flight.step()
+        if accepted:
+            return flight
+    raise AssertionError(reason)
 
 
 def fly(flight, seconds, command=None):

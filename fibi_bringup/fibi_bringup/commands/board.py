@@ -34,9 +34,9 @@ def register(commands: arguments.Commands) -> None:
 
 
 def _run(options: Namespace) -> None:
-    from fibi_sim.board.faults import FAULTS
     from fibi_sim.board.rig import Rig, Wiring
     from fibi_sim.board.server import HOST, Board
+    from fibi_sim.faults import FAULTS
     from fibi_sim.simulator import SimulatorSettings
 
     for name in options.fault:

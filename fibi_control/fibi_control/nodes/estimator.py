@@ -1,4 +1,4 @@
-"""IMU, down sonar, `ground_velocity` and thrust in; `odom` and `bump` out."""
+"""The sensors, `ground_velocity` and thrust in; `odom`, `estimator_status` and `bump` out."""
 
 from __future__ import annotations
 
@@ -14,9 +14,11 @@ class EstimatorNode(FibiNode[EstimatorSettings]):
     def build(self, settings: EstimatorSettings) -> None:
         self._estimator = self.parameters.followed_by(Estimator(settings))
         self._publish_state = self.publisher(topics.ODOM)
+        self._publish_status = self.publisher(topics.ESTIMATOR_STATUS)
         self._publish_bump = self.publisher(topics.BUMP)
         self.subscribe(topics.IMU, self._on_imu)
         self.subscribe(topics.SONAR_DOWN, self._estimator.on_down)
+        self.subscribe(topics.CAMERA, self._estimator.on_frame)
         self.subscribe(topics.GROUND_VELOCITY, self._estimator.level.correct)
         self.subscribe(topics.THRUST, self._estimator.on_thrust)
 
@@ -31,6 +33,8 @@ class EstimatorNode(FibiNode[EstimatorSettings]):
 
     def _on_imu(self, sample: ImuSample) -> None:
         state, bump = self._estimator.on_imu(sample)
+        if status := self._estimator.status():
+            self._publish_status(status)
         if bump:
             self._publish_bump(bump)
         if state:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from functools import partial
 
 from rclpy.qos import ReliabilityPolicy
 
@@ -35,8 +36,9 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
     def build(self, settings: SupervisorSettings) -> None:
         self._supervisor = supervisor = self.parameters.followed_by(Supervisor(settings))
         self._stepped_at, self._started_at = -math.inf, math.inf
-        self._rivals = Rivals()
+        self._rivals, self._rival_pilots = Rivals(), Rivals()
         self._guarded = [self.resolve_topic_name(topic.name) for topic in _SINGLE_SOURCE]
+        self._piloted = [self.resolve_topic_name(topics.PILOT.name)]
         self._commanded = {self.resolve_topic_name(t.name): t for t in _COMMAND_TOPICS}
         self._told = supervisor.flight_state
         self._publish_setpoint = self.publisher(topics.SETPOINT)
@@ -51,9 +53,11 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
         self.subscribe(
             topics.MOTOR_STATUS, lambda status: watch.on_motors(status.fault, self.now())
         )
-        self.subscribe(topics.NODE_FAILURE, watch.on_node_failure)
+        self.subscribe(topics.ESTIMATOR_STATUS, watch.on_status)
+        self.subscribe(topics.COLLISION, lambda seen: watch.on_prediction(seen.stamp, self.now()))
+        self.subscribe(topics.NODE_FAILURE, supervisor.on_node_failure)
         for topic in _COMMAND_TOPICS:
-            self.subscribe(topic, lambda command: supervisor.on_manual(command, self.now()))
+            self.subscribe(topic, partial(self._on_manual, topic.name))
         if settings.follows_recording and not settings.hardware:
             self._recorded: tuple[Mode, bool] | None = None
             self.subscribe(topics.as_recorded(topics.FLIGHT_STATE), self._follow)
@@ -62,7 +66,7 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
         self.every(_BEAT_S, self._beat)
 
     def close(self) -> None:
-        self._supervisor.mode = Mode.IDLE
+        self._supervisor.set_mode(Mode.IDLE.value, self.now())
         self._decide()
 
     def _on_state(self, state: State) -> None:
@@ -72,6 +76,9 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
     def _on_pilot(self, command: Command) -> None:
         self._supervisor.on_pilot(command, self.now())
         self._step()
+
+    def _on_manual(self, topic: str, command: Command) -> None:
+        self._supervisor.on_manual(command, self.now(), topic)
 
     def _follow(self, recorded: FlightState) -> None:
         """A bag holds no service calls, only the changes that they made."""
@@ -118,7 +125,7 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
         """Braking, or a moment with no echo over a sofa, is part of any flight."""
         if failsafe == "down_sonar_lost":
             supervisor = self._supervisor
-            return supervisor.watch.since("down", self.now()) < supervisor.settings.watch.blind_s
+            return supervisor.watch.echo_age_s(self.now()) < supervisor.settings.watch.blind_s
         return failsafe in _ROUTINE
 
     def _log_change(self, old: FlightState, new: FlightState) -> None:
@@ -128,12 +135,17 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
             self.get_logger().warning(new.notice)
 
     def _look_for_rivals(self) -> None:
-        doubled = {
+        watch, now = self._supervisor.watch, time.monotonic()
+        watch.rivals = self._rivals.review(self._doubled(self._guarded), now)
+        watch.rival_pilots = self._rival_pilots.review(self._doubled(self._piloted), now)
+
+    def _doubled(self, names: list[str]) -> dict[str, list[str]]:
+        """Return the nodes that publish on each of these topics, where there are several."""
+        return {
             name: [publisher.node_name for publisher in self.get_publishers_info_by_topic(name)]
-            for name in self._guarded
+            for name in names
             if self.handle.get_count_publishers(name) > 1
         }
-        self._supervisor.watch.rivals = self._rivals.review(doubled, time.monotonic())
 
     def _explain_mismatches(self) -> None:
         """DDS drops these commands without a word, so look for their publishers."""

@@ -58,7 +58,7 @@ class Topic(Generic[V]):
         """`now` stamps a value that has no time of its own."""
         message = self.message()
         if hasattr(message, "header"):
-            c.set_time(message.header.stamp, getattr(value, "stamp", now))
+            c.set_time(message.header.stamp, getattr(value, "stamp", 0.0) or now)
             message.header.frame_id = self.frame and frame_prefix + self.frame
         self.pack(message, value)
         return message
@@ -125,6 +125,13 @@ PICK = Topic("follow/pick", PointStamped, "", c.pack_pick, c.unpack_pick, reliab
 PILOT_ACTIVITY = Topic("pilot/activity", msg.Activity, "", c.pack_activity, c.unpack_activity)
 ADAPTER_ACTIVITY = replace(PILOT_ACTIVITY, name="adapter/activity")
 ODOM = Topic("odom", Odometry, "odom", c.pack_state, c.unpack_state)
+ESTIMATOR_STATUS: Topic[signals.EstimatorStatus] = Topic(
+    "estimator_status",
+    msg.EstimatorStatus,
+    "",
+    c.pack_fields,
+    partial(c.unpack_fields, signals.EstimatorStatus),
+)
 GROUND_VELOCITY = Topic(
     "ground_velocity",
     TwistWithCovarianceStamped,

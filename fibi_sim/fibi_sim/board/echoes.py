@@ -59,8 +59,6 @@ class Echoes:
         if self.levels(now) >> echo & 1 or self._busy(echo) or f"{name}_silent" in self._faults:
             return
         range_m = self._ping(name)
-        for fault, forced_m in (("no_echo", math.inf), ("near", 0.5), ("touching", -math.inf)):
-            range_m = forced_m if f"{name}_{fault}" in self._faults else range_m
         pulse_s = 2 * max(range_m, 0.01) / speed_of_sound_mps(AIR_CELSIUS)
         if range_m == math.inf:
             pulse_s = _CLONE_NO_ECHO_S if "slow_clones" in self._faults else _NO_ECHO_S

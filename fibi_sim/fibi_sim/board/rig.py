@@ -43,7 +43,8 @@ class Rig:
         absent = (
             name for name in ("down", "front") if not getattr(settings.fitted, f"{name}_sonar")
         )
-        self.faults = {f"{name}_silent" for name in absent}
+        self.faults = self.simulator.faults.active
+        self.faults.update(f"{name}_silent" for name in absent)
         self.duties: dict[int, float] = {}
         """By pin, from 0 to 1."""
         self.echoes = Echoes(wiring.pins, self.faults, self._ping)
@@ -107,17 +108,15 @@ class Rig:
         worn, shares = "worn_motors" in self.faults, []
         dead_duty = 0.25 if worn else 0.1
         for name, duty in zip(MOTORS, self._motor_duties(), strict=True):
-            way = -duty if f"{name}_reversed" in self.faults else duty
             share = max((abs(duty) - dead_duty) / (1 - dead_duty), 0.0) ** _THRUST_CURVE
             share *= 0.75 if worn and name == "right" else 1.0
-            share *= self.simulator.blimp.body.reverse_share if way < 0 else 1.0
-            shares.append(math.copysign(share, way))
+            share *= self.simulator.blimp.body.reverse_share if duty < 0 else 1.0
+            shares.append(math.copysign(share, duty))
         return Thrust(shares[0], shares[1], shares[2])
 
     def _ping(self, name: str) -> float:
         self.advance()
-        blimp = self.simulator.blimp
-        return getattr(self.simulator, f"{name}_sonar").ping(blimp.gondola[0], blimp.attitude)
+        return self.simulator.ping(name)
 
     def _show(self, jpeg: bytes) -> None:
         if "camera_dark" in self.faults:

@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from fibi_core.settings import suggest
-from fibi_sim.board.faults import FAULTS
 from fibi_sim.board.rig import Rig
+from fibi_sim.faults import FAULTS
 
 
 class WebHandler(BaseHTTPRequestHandler):

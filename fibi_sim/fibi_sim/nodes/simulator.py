@@ -17,7 +17,7 @@ from fibi_sim.plan import plan
 from fibi_sim.simulator import Simulator, SimulatorSettings
 
 _THRUST_LASTS_S = 0.5
-_MAX_LAG_S = 1.0
+_MAX_LAG_S = 0.4  # Past this, its clock skips, lest its readings count as stale.
 _LATENCIES_KEPT = 6000
 
 

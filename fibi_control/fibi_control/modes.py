@@ -1,0 +1,28 @@
+"""Every change of mode, in one function."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+from fibi_core.signals import Mode
+
+AUTONOMY = frozenset(Mode) - {Mode.IDLE, Mode.TELEOP, Mode.LAND}
+
+
+class Event(Enum):
+    """What can change the mode, besides a request for one that the supervisor has accepted."""
+
+    TAKE_OVER = auto()
+    """A person has moved a control."""
+    FORCED_LANDING = auto()
+    MOTORS_OFF = auto()
+    """A stop, a failsafe, or the end of a descent."""
+
+
+def next_mode(mode: Mode, event: Event | Mode) -> Mode:
+    """Return the mode after an event or a request. Only a request for flight leaves `idle`."""
+    if isinstance(event, Mode) and event is not Mode.LAND:
+        return event
+    if mode is Mode.IDLE or event is Event.MOTORS_OFF:
+        return Mode.IDLE
+    return Mode.TELEOP if event is Event.TAKE_OVER else Mode.LAND
