@@ -90,7 +90,7 @@ class Estimator:
         self._status_at, sonar, obedience = self._age_s, self._sonar_check, self._obedience
         max_bias_radps = self.settings.attitude.max_bias_radps
         faults = dict(obedience.faults) if obedience else {}
-        if reason := self._imu_check.fault(max_bias_radps, flying=bool(obedience)):
+        if reason := self._imu_check.fault(max_bias_radps):
             faults["imu_false"] = reason
         if sonar.fault:
             faults["down_sonar_false"] = sonar.fault
@@ -139,7 +139,7 @@ class Estimator:
     ) -> None:
         """Move on the checks of the IMU, the down sonar and the motors."""
         body, height, sonar = self.settings.body, self.height, self._sonar_check
-        self._imu_check.update(sample, dt)
+        self._imu_check.update(sample, dt, flying=thrust.armed)
         sonar.advance(body, self._forces.vertical_n / body.vertical_mass_kg, thrust.armed, dt)
         if not thrust.armed:
             self._obedience = None

@@ -62,6 +62,7 @@ class HeightFilter:
         self._since_echo_s = 0.0
         self._run = 0  # How many echoes in a row have agreed with each other.
         self._on_surface = False  # Whether that run has been matched to a surface.
+        self._fitted = False  # Whether the last echo was just where a known surface should be.
         self._jumpy_share = 0.0
         self._fitting_share = 1.0
         self._over_surface_m = 0.0
@@ -140,7 +141,8 @@ class HeightFilter:
         if self.unsteady and not confirmed and gap_m > self.height_m + settings.step_m:
             self._fitting_share *= _BEYOND_FLOOR_TRUST  # Noise only shortens a range.
         self.noisy = self._fitting_share < (_RECOVERED_SHARE if self.noisy else _NOISY_SHARE)
-        if self.noisy:
+        first_misfit, self._fitted = self._fitted and not fitting, bool(fitting)
+        if self.noisy or first_misfit:
             return False
         if not confirmed:
             self.surface_m = fitting[0] if jumpy and fitting else self.surface_m

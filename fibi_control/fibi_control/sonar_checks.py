@@ -28,6 +28,8 @@ _MOST_UNSEEN_M = 0.12
 _MOST_UNSEEN_ON_GROUND_M = 0.3  # There, the floor carries a weight that is not yet known.
 _PLAIN_MPS = 0.1  # At this speed, for this long, a true range cannot stay steady.
 _PLAIN_S = 0.45
+_REPEATS = 3
+_REPEATS_MPS = 0.07  # In a climb this fast, not even so few true ranges are the same.
 _TRIAL_S = 10.0
 _QUIET_AFTER_DIP_S = 30.0
 _DIP_MPS2 = 0.08
@@ -42,14 +44,15 @@ class FrozenRange:
     def __init__(self) -> None:
         self._range_m = math.nan
         self._since = 0.0
-        self._echoes = 0
+        self.echoes = 0
+        """How many in a row have been the same."""
 
     def update(self, range_m: float, now: float) -> bool:
         """Take in a reading, and return whether the range is frozen."""
         if not abs(range_m - self._range_m) < _ROUNDING_M:
-            self._range_m, self._since, self._echoes = range_m, now, 0
-        self._echoes += 1
-        return now - self._since > _FROZEN_S and self._echoes >= _FROZEN_ECHOES
+            self._range_m, self._since, self.echoes = range_m, now, 0
+        self.echoes += 1
+        return now - self._since > _FROZEN_S and self.echoes >= _FROZEN_ECHOES
 
 
 class DownSonarCheck:
@@ -120,7 +123,8 @@ class DownSonarCheck:
             self.wants_dip |= rested and (
                 frozen or (self._unexpected and self._steady_s > _TRIAL_S)
             )
-            self.wants_dip |= self._fast_s > _PLAIN_S
+            repeats = self._frozen.echoes >= _REPEATS and self._reckoned_mps > _REPEATS_MPS
+            self.wants_dip |= repeats or self._fast_s > _PLAIN_S
 
     def _on_new_surface(self, gap_m: float, expected: bool) -> None:
         """Any surface but the floor, where the floor should be, may be something in the beam."""

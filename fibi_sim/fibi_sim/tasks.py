@@ -51,6 +51,9 @@ def explore(
         "coverage": coverage / len(flights),
         "realtime_factor": flown_s / took_s,
         "causes": dict(Counter(c for flight in flights for c in flight["causes"]).most_common()),
+        "failsafes": dict(
+            sum((flight["failsafes"] for flight in flights), Counter()).most_common()
+        ),
         "flights": flights,
     }
 
@@ -83,13 +86,22 @@ def steps(flight: Flight, minutes: float) -> Iterator[Bump | None]:
 def _scored(seed: int, overrides: Overrides, minutes: float) -> dict[str, Any]:
     started, flight = time.perf_counter(), exploring(seed, overrides)
     simulator, score = flight.simulator, flight.simulator.score
-    causes = [cause(simulator.world, simulator.blimp) for touch in steps(flight, minutes) if touch]
+    causes, last = [], ""
+    failsafes: Counter[str] = Counter()
+    for touch in steps(flight, minutes):
+        if touch:
+            causes.append(cause(simulator.world, simulator.blimp))
+        failsafe = flight.supervisor.flight_state.failsafe
+        if failsafe and failsafe != last:
+            failsafes[failsafe] += 1
+        last = failsafe
     return {
         "seed": seed,
         "distance_m": score.distance_m,
         "contacts": score.contacts,
         "coverage": score.coverage,
         "causes": causes,
+        "failsafes": failsafes,
         "took_s": time.perf_counter() - started,
     }
 
