@@ -18,6 +18,7 @@ from fibi_bringup.cli import Parser
 from fibi_bringup.commands import flights
 from fibi_bringup.discovery import confine_discovery
 from fibi_core.errors import FibiError
+from fibi_core.ros.host import FAIL_FAST
 from fibi_core.settings import CONFIG_DIR, suggest
 from launch import LaunchContext, LaunchDescription
 
@@ -65,6 +66,8 @@ def _start(
     # The scripts' own first line may name another Python than the one that has Fibi's libraries.
     common: dict[str, Any] = {"prefix": shlex.quote(sys.executable), "output": "screen"}
     common |= {"on_exit": _end_launch} if command not in ("fly", "ground") else _RESPAWN
+    if command in ("collect", "replay"):
+        common["additional_env"] = {FAIL_FAST: "1"}
     rviz = [_rviz(graph[0].namespace, command == "replay")] if _truth("rviz", given["rviz"]) else []
     if parsed.composed:
         return [

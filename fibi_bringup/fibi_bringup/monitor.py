@@ -7,7 +7,8 @@ from functools import partial
 
 from fibi_bringup.output import StatusLine
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
+from fibi_core.ros.node import Delivery
 from fibi_core.signals import Activity, FlightState, State, Tally
 
 
@@ -16,7 +17,7 @@ class NoSettings:
     pass
 
 
-class MonitorNode(FibiNode[NoSettings]):
+class MonitorNode(ExpendableNode[NoSettings]):
     name, schema = "monitor", NoSettings
 
     def build(self, settings: NoSettings) -> None:
@@ -25,9 +26,9 @@ class MonitorNode(FibiNode[NoSettings]):
         self._state: State | None = None
         self._doing: dict[str, str] = {}
         for topic in (topics.PILOT_ACTIVITY, topics.ADAPTER_ACTIVITY):
-            self.subscribe(topic, partial(self._on_activity, topic.name))
-        self.subscribe(topics.SCORE, self._on_tally)
-        self.subscribe(topics.ODOM, self._on_state)
+            self.subscribe(topic, partial(self._on_activity, topic.name), delivery=Delivery.LAZY)
+        self.subscribe(topics.SCORE, self._on_tally, delivery=Delivery.LAZY)
+        self.subscribe(topics.ODOM, self._on_state, delivery=Delivery.LAZY)
         self.subscribe(topics.FLIGHT_STATE, self._show)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
-import shutil
+import os
 import sys
 import tempfile
 import time
@@ -17,6 +17,7 @@ from fibi_core.errors import FibiError
 from fibi_core.json_text import as_json
 
 _TERMINAL_EVERY_S = 0.1
+_COLUMNS = 80  # For a terminal that does not say.
 
 
 class StatusLine:
@@ -39,9 +40,9 @@ class StatusLine:
         if now - self._shown_at < self._every_s:
             return
         self._shown_at = now
-        if self._live:
+        if self._live and sys.stderr.isatty():  # It may have hung up.
             # The cursor goes back to the start, so that a log line overwrites this one.
-            width = shutil.get_terminal_size().columns - 1
+            width = (os.get_terminal_size(sys.stderr.fileno()).columns or _COLUMNS) - 1
             print(f"\x1b[K{text[:width]}", end="\r", file=sys.stderr, flush=True)
         else:
             print(text, file=sys.stderr, flush=True)

@@ -85,7 +85,9 @@ class Link:
         if wanted and not self.recording_to:
             folder = self._bags / time.strftime("flight_%Y%m%d_%H%M%S")
             recording, ended = Recording(self._node, folder, self._in_force), threading.Event()
-            writing = asyncio.get_running_loop().run_in_executor(None, recording.write, ended)
+            writing = asyncio.get_running_loop().run_in_executor(
+                None, self._node.guarded, recording.write, ended
+            )
             self._recording = recording, ended, writing
         if wanted:
             return f"Recording to {self.recording_to}."

@@ -8,7 +8,7 @@ from typing import ClassVar
 from fibi_core.images import Image
 from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
-from fibi_core.ros.node import S
+from fibi_core.ros.node import Delivery, S
 from fibi_core.signals import Detections, FlightState, Mode, Optics
 from fibi_perception.people import PeopleFinder
 from fibi_perception.targets import TargetFinder
@@ -23,8 +23,8 @@ class FinderNode(FrameNode[S]):
         self._in_mode = False
         self._optics: Optics | None = None
         self._publish = self.publisher(self.topic)
-        self.subscribe(topics.FLIGHT_STATE, self._on_flight)
-        self.subscribe(topics.CAMERA_INFO, self._on_optics)
+        self.subscribe(topics.FLIGHT_STATE, self._on_flight, delivery=Delivery.INLINE)
+        self.subscribe(topics.CAMERA_INFO, self._on_optics, delivery=Delivery.INLINE)
 
     @cached_property
     def finder(self) -> PeopleFinder | TargetFinder:

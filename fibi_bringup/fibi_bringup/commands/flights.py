@@ -112,22 +112,23 @@ def _fly(options: Namespace) -> None:
 
 
 def _collect(options: Namespace) -> None:
-    _run(options, watched=False)
+    _run(options, watched=False, fail_fast=True)
 
 
 def _replay(options: Namespace) -> None:
-    summary = _run(options, watched=sys.stderr.isatty())["player"].comparison.summary()
+    nodes = _run(options, watched=sys.stderr.isatty(), fail_fast=True)
+    summary = nodes["player"].comparison.summary()
     print(as_json(summary) if options.json else in_words(summary))
 
 
-def _run(options: Namespace, watched: bool) -> dict[str, Any]:
+def _run(options: Namespace, watched: bool, fail_fast: bool = False) -> dict[str, Any]:
     """Returns the nodes by name, once they have stopped."""
     from fibi_bringup.monitor import MonitorNode
     from fibi_core.ros.host import Host
 
     nodes = options.graph(options)
     confine_discovery(options)
-    with Host(options.ros_args) as host:
+    with Host(options.ros_args, fail_fast=fail_fast) as host:
         for node in nodes:
             node.kind(host, node.overrides, node.namespace, node.ros_args)
         if watched:

@@ -14,7 +14,7 @@ from fibi_bringup.output import unused_path
 from fibi_core.conversions import Message
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
 from fibi_core.ros.recording import Recording
 from fibi_core.settings import within
 from fibi_core.signals import Activity
@@ -35,10 +35,11 @@ class AdapterSettings:
     record_s: float = within(1.0, 600.0)
 
 
-class AdapterNode(FibiNode[AdapterSettings]):
+class AdapterNode(ExpendableNode[AdapterSettings]):
     """The model that flies is never changed: a new one takes a restart."""
 
     name, schema = "adapter", AdapterSettings
+    hang_s = 10  # It records, and a memory card may pause for seconds.
 
     def build(self, settings: AdapterSettings) -> None:
         self._tasks: queue.Queue[str] = queue.Queue()
@@ -49,7 +50,7 @@ class AdapterNode(FibiNode[AdapterSettings]):
             lambda: publish(Activity(self._text)) if time.monotonic() < self._until else None,
         )
         self.serve(Adapt, topics.ADAPT, self._on_request)
-        self.host.in_background(self._work, patient=True)
+        self.in_background(self._work, patient=True)
 
     def close(self) -> None:
         self._tasks.put("")
@@ -72,6 +73,9 @@ class AdapterNode(FibiNode[AdapterSettings]):
                 self._say(self._adapt(task), _RESULT_LASTS_S)
             except FibiError as error:
                 self._say(str(error), _RESULT_LASTS_S)
+            except Exception as error:
+                self._say("Adapting failed.", _RESULT_LASTS_S)
+                self.fail(error)
             self._tasks.task_done()
 
     def _adapt(self, task: str) -> str:

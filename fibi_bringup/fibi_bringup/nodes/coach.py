@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from fibi_bringup.output import StatusLine
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
 from fibi_sensors.coach import Coach, CoachSettings
 
 
-class CoachNode(FibiNode[CoachSettings]):
+class CoachNode(ExpendableNode[CoachSettings]):
     name, schema = "coach", CoachSettings
 
     def build(self, settings: CoachSettings) -> None:

@@ -16,7 +16,7 @@ from fibi_core.body import Body
 from fibi_core.conversions import set_time
 from fibi_core.geometry import to_quaternion
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
 from fibi_core.signals import Prediction, State, Vector
 
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -27,7 +27,7 @@ class DisplaySettings:
     body: Body
 
 
-class DisplayNode(FibiNode[DisplaySettings]):
+class DisplayNode(ExpendableNode[DisplaySettings]):
     """It makes a message only while something watches."""
 
     name, schema = "display", DisplaySettings

@@ -44,7 +44,7 @@ class PlayerNode(FibiNode[PlayerSettings]):
             }
             self._clock_outlet = self.create_publisher(Clock, "/clock", 10)
             self.host.bag_time_s = self._bag.start_s + settings.start_s
-            self.host.in_background(self._play, patient=True)
+            self.in_background(self._play, patient=True)
             roles = list(self._roles.values())
         else:
             roles = [role for role in ROLES if role not in ("truth", "bump", "odom")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import socket
 import sys
 import time
@@ -21,7 +22,8 @@ from fibi_cockpit.web.address import EVERYWHERE, LOOPBACK, invitation, listen
 from fibi_cockpit.web.guard import Guard
 from fibi_cockpit.web.server import Server
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
+from fibi_core.ros.node import Delivery
 from fibi_core.settings import within
 from fibi_core.signals import Frame
 
@@ -42,6 +44,7 @@ _SHOWN: dict[str, topics.Topic[Any]] = {
     "plan": topics.PLAN,
 }
 _CLOSING_S = 0.2
+_PULSE_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,11 @@ class CockpitSettings:
     port: int = within(0, 65535)
 
 
-class CockpitNode(FibiNode[CockpitSettings]):
+class CockpitNode(ExpendableNode[CockpitSettings]):
     """The server has a thread of its own. Callbacks only hand it the newest values."""
 
     name, schema = "cockpit", CockpitSettings
+    hang_s = 10  # It records, and a memory card may pause for seconds.
 
     def build(self, settings: CockpitSettings) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -84,9 +88,9 @@ class CockpitNode(FibiNode[CockpitSettings]):
         for key, topic in _SHOWN.items():
             self.subscribe(topic, partial(self._telemetry.hear, key))
         self.subscribe(topics.CAMERA, self._on_frame)
-        self.subscribe(topics.GROUND_TRUTH, self._telemetry.on_truth)
+        self.subscribe(topics.GROUND_TRUTH, self._telemetry.on_truth, delivery=Delivery.LAZY)
         self.subscribe(topics.DIAGNOSTICS, self._telemetry.on_health)
-        self.host.in_background(lambda: asyncio.run(self._serve(sites)), patient=True)
+        self.in_background(lambda: asyncio.run(self._serve(sites)), patient=True)
         print(words, file=sys.stderr, flush=True)  # Not the log, which would publish the token.
 
     def figures(self) -> dict[str, float]:
@@ -104,7 +108,16 @@ class CockpitNode(FibiNode[CockpitSettings]):
 
     def _hand_over(self, handler: Callable[..., None], *values: Any) -> None:
         if self._loop and self._server.viewers:
-            self._loop.call_soon_threadsafe(handler, *values)
+            with contextlib.suppress(RuntimeError):  # The server has ended.
+                self._loop.call_soon_threadsafe(handler, *values)
+
+    async def _pulse(self, reporting: asyncio.Task[None]) -> None:
+        """Show the watchdog that the server's loop turns, and pass on an error of its reports."""
+        while not reporting.done():
+            with self.watchdog.watching():
+                await asyncio.wait([reporting], timeout=_PULSE_S)
+        if not reporting.cancelled():
+            self.guarded(reporting.result)
 
     async def _serve(self, sites: list[tuple[web.Application, socket.socket]]) -> None:
         runners = [
@@ -114,15 +127,16 @@ class CockpitNode(FibiNode[CockpitSettings]):
             asyncio.get_running_loop(),
             asyncio.create_task(self._server.report()),
         )
+        pulse = asyncio.create_task(self._pulse(reporting))
         try:
             for runner, (_, listener) in zip(runners, sites, strict=True):
                 await runner.setup()
                 await web.SockSite(runner, listener).start()
             await asyncio.to_thread(self.host.stopped.wait)
         finally:
-            with self.host.turn:
-                self._loop = None
+            self._loop = None
             reporting.cancel()
+            await pulse
             for runner in runners:
                 await runner.cleanup()
             await self._link.record(False)

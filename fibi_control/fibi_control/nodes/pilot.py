@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from fibi_control.pilots import Roster
@@ -9,30 +10,36 @@ from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.learned import LearnedPilot
 from fibi_control.pilots.senses import DEPTH, PIXELS
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
+from fibi_core.ros.node import Delivery
 from fibi_core.signals import Prediction
 
 _PICTURES: dict[str, topics.Topic[Any]] = {PIXELS: topics.CAMERA, DEPTH: topics.DEPTH}
 
 
-class PilotNode(FibiNode[PilotSettings]):
+class PilotNode(ExpendableNode[PilotSettings]):
+    """It wakes only for a prediction, takes in all that came before, and decides."""
+
     name, schema = "pilot", PilotSettings
 
     def build(self, settings: PilotSettings) -> None:
         self._roster = roster = self.parameters.followed_by(Roster(settings))
         self._publish = self.publisher(topics.PILOT)
         self._publish_activity = self.publisher(topics.PILOT_ACTIVITY)
-        self.subscribe(topics.FLIGHT_STATE, lambda flight: roster.on_mode(flight.mode))
-        self.subscribe(topics.ODOM, lambda state: roster.pilot.on_state(state))
-        self.subscribe(topics.SONAR_FRONT, lambda sample: roster.pilot.on_front(sample))
-        self.subscribe(topics.BUMP, lambda bump: roster.pilot.on_bump(bump))
-        self.subscribe(topics.LANDMARKS, lambda landmarks: roster.pilot.on_landmarks(landmarks))
-        self.subscribe(topics.PEOPLE, lambda people: roster.pilot.on_people(people))
-        self.subscribe(topics.TARGETS, lambda targets: roster.pilot.on_targets(targets))
-        self.subscribe(topics.PICK, lambda pick: roster.pilot.on_pick(pick))
+        hear = partial(self.subscribe, delivery=Delivery.LAZY)
+        hear(topics.FLIGHT_STATE, lambda flight: roster.on_mode(flight.mode))
+        hear(topics.ODOM, lambda state: roster.pilot.on_state(state))
+        hear(topics.SONAR_FRONT, lambda sample: roster.pilot.on_front(sample))
+        hear(topics.BUMP, lambda bump: roster.pilot.on_bump(bump))
+        hear(topics.LANDMARKS, lambda landmarks: roster.pilot.on_landmarks(landmarks))
+        hear(topics.PEOPLE, lambda people: roster.pilot.on_people(people))
+        hear(topics.TARGETS, lambda targets: roster.pilot.on_targets(targets))
+        hear(topics.PICK, lambda pick: roster.pilot.on_pick(pick))
         if isinstance(roster.pilot, LearnedPilot) and roster.pilot.observes in _PICTURES:
-            self.subscribe(_PICTURES[roster.pilot.observes], roster.pilot.on_picture)
-        self.subscribe(topics.COLLISION, self._on_prediction)
+            hear(_PICTURES[roster.pilot.observes], roster.pilot.on_picture)
+        self.subscribe(
+            topics.COLLISION, self.newest_only(self._on_prediction), delivery=Delivery.INLINE
+        )
 
     def _on_prediction(self, prediction: Prediction) -> None:
         if command := self._roster.on_prediction(prediction):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
 from fibi_core.ros.recording import Recording
 
 
@@ -15,12 +15,13 @@ class RecorderSettings:
     settings_in_force: str
 
 
-class RecorderNode(FibiNode[RecorderSettings]):
+class RecorderNode(ExpendableNode[RecorderSettings]):
     name, schema = "recorder", RecorderSettings
+    hang_s = 10  # A memory card may pause for seconds.
 
     def build(self, settings: RecorderSettings) -> None:
         self._recording = Recording(self, Path(settings.folder), settings.settings_in_force)
-        self.host.in_background(lambda: self._recording.write(self.host.closed), patient=True)
+        self.in_background(lambda: self._recording.write(self.host.closed), patient=True)
 
     def figures(self) -> dict[str, float]:
         return {"waiting": len(self._recording.waiting), "dropped": self._recording.dropped}

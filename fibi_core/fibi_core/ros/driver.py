@@ -20,10 +20,10 @@ class DriverNode(FibiNode[S]):
 
     def start_driving(self) -> None:
         pigpiod.address()  # A mistake in it stops start-up. A missing daemon is waited for.
-        self.host.in_background(self._keep_driving)
+        self.in_background(self._keep_driving)
 
     def drive(self, pi: pigpiod.Pi) -> None:
-        """Work until the process stops. After a `FibiError`, it is called again on a new connection."""
+        """Work until the process stops. After an error, it is called again on a new connection."""
         raise NotImplementedError
 
     def beats(self, period_s: float, rest_s: float = 0.005) -> Iterator[None]:
@@ -41,4 +41,6 @@ class DriverNode(FibiNode[S]):
                     self.drive(pi)
             except FibiError as error:
                 self.report(str(error))
+            except Exception as error:  # The supervisor has a failsafe for each driver's silence.
+                self.survive(error)
             self.host.stopped.wait(_RETRY_S)

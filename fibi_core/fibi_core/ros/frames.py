@@ -2,59 +2,45 @@
 
 from __future__ import annotations
 
-import threading
 import time
 
 from fibi_core.errors import FibiError
 from fibi_core.images import Image, decode
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode, S
+from fibi_core.ros.expendable import ExpendableNode
+from fibi_core.ros.node import Delivery, S
 from fibi_core.signals import Frame
 
 
-class FrameNode(FibiNode[S]):
-    """Works on its own thread and only on the newest frame, so a slow network delays nothing."""
+class FrameNode(ExpendableNode[S]):
+    """Works only on the newest frame, so a slow network never falls behind."""
+
+    hang_s = 10  # A Pi takes seconds to load a network, at its first frame.
 
     def build(self, settings: S) -> None:
-        self._frame: Frame | None = None
-        self._waiting = threading.Event()
-        self._inference_ms, self._skipped = 0.0, 0
-        self.subscribe(topics.CAMERA, self._on_frame)
-        self.host.in_background(self._work)
+        self._inference_ms = 0.0
+        self._offered = self._looked_at = self._skipped = 0
+        self._offer = self.newest_only(self._look_at)
+        self.subscribe(topics.CAMERA, self._on_frame, delivery=Delivery.INLINE)
 
     def wanted(self) -> bool:
-        """Whether frames are worth looking at just now."""
+        """Whether frames are worth looking at just now. It is asked in the host's turn."""
         return True
 
     def look(self, stamp: float, image: Image) -> None:
         raise NotImplementedError
 
-    def close(self) -> None:
-        self._waiting.set()
-
     def figures(self) -> dict[str, float]:
         return {"inference_ms": self._inference_ms, "frames_skipped": self._skipped}
 
     def _on_frame(self, frame: Frame) -> None:
-        if not self.wanted():
-            return
-        if self.host.bag_time_s is not None:  # The player waits, so a replay repeats exactly.
-            self._look_at(frame)
-            return
-        self._skipped += self._frame is not None
-        self._frame = frame
-        self._waiting.set()
-
-    def _work(self) -> None:
-        while self._waiting.wait() and not self.host.stopped.is_set():
-            with self.host.turn:
-                frame, self._frame = self._frame, None
-                self._waiting.clear()
-            if frame is None or self.host.stopped.is_set():
-                return
-            self._look_at(frame)
+        if self.wanted():
+            self._offered += 1
+            self._offer(frame)
 
     def _look_at(self, frame: Frame) -> None:
+        self._looked_at += 1
+        self._skipped = self._offered - self._looked_at
         started = time.perf_counter()
         try:
             self.look(frame.stamp, decode(frame.jpeg, topics.CAMERA.name))

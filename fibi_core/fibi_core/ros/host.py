@@ -1,11 +1,13 @@
 """The process that nodes live in, alone or composed.
 
-Callbacks come from three places: rclpy's executor, periodic jobs, and drivers' own threads. They
-all take turns under one lock, so node code never needs another.
+The callbacks of the nodes that fly come from three places: rclpy's executor, periodic jobs, and
+drivers' own threads. They all take turns under one lock, so node code never needs another. Nodes
+that flight can do without stay outside that lock: see `ExpendableNode`.
 """
 
 from __future__ import annotations
 
+import contextlib
 import heapq
 import signal
 import sys
@@ -19,6 +21,13 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
+
+from fibi_core.console import never_blocking
+from fibi_core.ros.channel import Channel
+from fibi_core.ros.worker import Worker
+
+FAIL_FAST = "FIBI_FAIL_FAST"
+"""The environment variable by which a launch file tells its nodes that nothing is flying."""
 
 _CATCH_UP_S = 0.5  # A job that is later than this skips what it missed.
 _LONGEST_NAP_S = 0.25
@@ -53,15 +62,6 @@ class Turn:
             self._lock.release()
 
 
-class Channel:
-    """One topic's traffic among the nodes of one process, which skips DDS."""
-
-    def __init__(self) -> None:
-        self.callbacks: list[Callable[[Any], None]] = []
-        self.sent: deque[float] = deque(maxlen=64)
-        """The stamps of what also went out through DDS, and so will come back."""
-
-
 class _Lane(SingleThreadedExecutor):
     """Serves either the services of the nodes or all the rest.
 
@@ -85,14 +85,18 @@ class _Lane(SingleThreadedExecutor):
 
 
 class Host:
-    def __init__(self, ros_args: Sequence[str] | None = None) -> None:
+    def __init__(self, ros_args: Sequence[str] | None = None, *, fail_fast: bool = False) -> None:
+        """With `fail_fast`, an error in any node ends the process, as suits one that flies nothing."""
+        self.fail_fast = fail_fast
+        self._console = contextlib.ExitStack()
         self.context = rclpy.Context()
         rclpy.init(
             args=list(sys.argv if ros_args is None else ros_args),
             context=self.context,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        self.turn = Turn(self._fail)
+        self.turn = Turn(self.fail)
+        self.log = Worker(self._attempt)
         self.channels: dict[str, Channel] = {}
         self.nodes: list[Any] = []
         self.stopped = threading.Event()
@@ -100,7 +104,7 @@ class Host:
         """Set after `stopped`, once every node has said its last."""
         self.bag_time_s: float | None = None
         """Set by a player in this process. Its nodes then run on that clock, in step with it."""
-        self._patient: list[threading.Thread] = []
+        self._patient: dict[threading.Thread, Callable[[], bool]] = {}
         self._lanes = _Lane(self, services=False), _Lane(self, services=True)
         self._jobs: list[tuple[float, int, float, Callable[[], None]]] = []
         self._threads: list[threading.Thread] = []
@@ -108,49 +112,47 @@ class Host:
         self._error: BaseException | None = None
 
     def __enter__(self) -> Host:
+        self._console.enter_context(never_blocking())
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *raised: object) -> None:
         self.stopped.set()
         for lane in self._lanes:
             lane.create_task(lambda: None)  # A bare wake would not end `spin_once`.
         deadline = time.monotonic() + _JOIN_S
-        try:
-            with self.turn:
-                for node in reversed(self.nodes):
-                    node.close()
-        finally:
-            self.closed.set()
-            for thread in filter(threading.Thread.is_alive, self._threads):
-                thread.join(
-                    None if thread in self._patient else max(deadline - time.monotonic(), 0.0)
-                )
-            with self.turn:
-                self.channels.clear()
-                for lane in self._lanes:
-                    lane.shutdown(0.0)
-                for node in self.nodes:
-                    node.destroy_node()
-                self.context.try_shutdown()
+        with self._console:
+            try:
+                # The motors go off first, whatever the other nodes then take to end.
+                for node in sorted(self.nodes[::-1], key=lambda node: node.expendable):
+                    node.finish(max(deadline - time.monotonic(), 0.0))
+            finally:
+                self.closed.set()
+                self._join(deadline)
+                self.log.finish(_JOIN_S)
+                with self.turn:
+                    self.channels.clear()
+                    for lane in self._lanes:
+                        lane.shutdown(0.0)
+                    for node in self.nodes:
+                        node.destroy_node()
+                    self.context.try_shutdown()
+        if self._error and not any(raised):  # Such as a recorder's, as it closed its bag.
+            raise self._error
 
     def every(self, period_s: float, job: Callable[[], None]) -> None:
         """Waking rclpy's executor costs more than most jobs do, so these run outside it."""
         self._jobs.append((0.0, len(self._jobs), period_s, job))
 
-    def in_background(self, work: Callable[[], None], patient: bool = False) -> None:
-        """For work that blocks. It starts with `run`, and should end when `stopped` is set.
+    def in_background(
+        self, work: Callable[[], None], wait_while: Callable[[], bool] | None = None
+    ) -> None:
+        """Give `work` a thread. It starts with `run`, and should end when `stopped` is set.
 
-        Only `patient` work is waited for however long it takes.
+        It is given a few seconds to end, and longer for as long as `wait_while` holds.
         """
-
-        def guarded() -> None:
-            try:
-                work()
-            except BaseException as error:
-                self._fail(error)
-
-        self._threads.append(threading.Thread(target=guarded, daemon=True))
-        self._patient += self._threads[-1:] * patient
+        self._threads.append(threading.Thread(target=self._attempt, args=(work,), daemon=True))
+        if wait_while:
+            self._patient[self._threads[-1]] = wait_while
 
     def stop(self, *_: object) -> None:
         self._stopping = True  # A plain flag, because a signal handler must take no lock.
@@ -161,7 +163,7 @@ class Host:
             signal.signal(number, self.stop)
 
     def run(self) -> None:
-        """Until `stop`. An error on any thread ends the whole process, and is raised here."""
+        """Until `stop`. An error that no node contains ends the process, and is raised here."""
         for node in self.nodes:
             self._lanes[0].add_node(node)  # So that a later subscription wakes it.
         for lane in self._lanes:
@@ -183,6 +185,19 @@ class Host:
         if self._error:
             raise self._error
 
-    def _fail(self, error: BaseException) -> None:
+    def fail(self, error: BaseException) -> None:
+        """End the process with this error, from any thread."""
         self._error = self._error or error
         self.stop()
+
+    def _attempt(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except BaseException as error:
+            self.fail(error)
+
+    def _join(self, deadline: float) -> None:
+        for thread in filter(threading.Thread.is_alive, self._threads):
+            thread.join(max(deadline - time.monotonic(), 0.0))
+            while thread.is_alive() and thread in self._patient and self._patient[thread]():
+                thread.join(_LONGEST_NAP_S)

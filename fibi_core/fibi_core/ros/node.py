@@ -2,35 +2,61 @@
 
 from __future__ import annotations
 
+import enum
+import os
 import sys
 import time
+import traceback
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message, serialize_message
 
-from fibi_core.conversions import Message, seconds
+from fibi_core.conversions import Message
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
-from fibi_core.ros.host import Channel, Host
+from fibi_core.ros.channel import Channel
+from fibi_core.ros.host import FAIL_FAST, Host
+from fibi_core.ros.log import QueuedLogger
 from fibi_core.ros.parameters import Parameters
 from fibi_core.ros.topics import Topic
+from fibi_core.ros.watchdog import Watchdog
 from fibi_core.signals import Health
 
 S = TypeVar("S")
 V = TypeVar("V")
 
 _HEALTH_EVERY_S = 1.0
+_MAX_ERROR_CHARACTERS = 200
+
+
+class Delivery(enum.Enum):
+    """How a value reaches an `ExpendableNode`. Any other node gets it at once, in the host's turn."""
+
+    PROMPT = enum.auto()
+    """It wakes the node's thread."""
+    LAZY = enum.auto()
+    """It waits for the next prompt one, and keeps its place in the order."""
+    INLINE = enum.auto()
+    """It is delivered in the host's turn, to a callback that does no more than store it."""
 
 
 class FibiNode(Node, Generic[S]):
-    """A subclass sets `name` and `schema`, and wires itself up in `build`."""
+    """A subclass sets `name` and `schema`, and wires itself up in `build`.
+
+    Unless it is an `ExpendableNode`, an error in it ends the process, which stops the motors.
+    """
 
     name: ClassVar[str]
     schema: ClassVar[type]
+    expendable: ClassVar[bool] = False
+    hang_s: ClassVar[int] = 3
+    """Watched work that takes longer than this is reported as a failure."""
 
     def __init__(
         self,
@@ -39,6 +65,7 @@ class FibiNode(Node, Generic[S]):
         namespace: str | None = None,
         ros_args: Sequence[str] = (),
     ) -> None:
+        self.host = host
         super().__init__(
             self.name,
             context=host.context,
@@ -46,15 +73,18 @@ class FibiNode(Node, Generic[S]):
             cli_args=["--ros-args", *ros_args],
             automatically_declare_parameters_from_overrides=True,
         )
-        self.host = host
         self.fault = ""
+        self.watchdog = Watchdog(round(self.hang_s / _HEALTH_EVERY_S))
+        self._failures: dict[type, str] = {}
+        self._untold: deque[str] = deque()
         self.parameters: Parameters[S] = Parameters(self, self.schema, self.name, overrides or {})
         self._sim_time = bool(self.get_parameter("use_sim_time").value)
         self.frame_prefix = f"{self.get_namespace()}/".lstrip("/")
+        self._publish_health = self.publisher(topics.DIAGNOSTICS)
+        self._publish_failure = self.publisher(topics.NODE_FAILURE)
         self.build(self.parameters.settings)
         host.nodes.append(self)
-        name, publish = self.get_fully_qualified_name(), self.publisher(topics.DIAGNOSTICS)
-        self.every(_HEALTH_EVERY_S, lambda: publish(Health(name, self.fault, self.figures())))
+        self._every_in_turn(_HEALTH_EVERY_S, partial(self.guarded, self._check_health))
 
     @cached_property
     def default_callback_group(self) -> ReentrantCallbackGroup:
@@ -71,6 +101,50 @@ class FibiNode(Node, Generic[S]):
     def figures(self) -> dict[str, float]:
         """What to show in `diagnostics`."""
         return {}
+
+    def finish(self, patience_s: float) -> None:
+        """Have `close` called where this node's callbacks run."""
+        with self.host.turn:
+            self.close()
+
+    def get_logger(self) -> QueuedLogger:
+        return QueuedLogger(super().get_logger(), self.host.log)
+
+    def call(self, function: Callable[..., None], *arguments: Any, delivery: Delivery) -> None:
+        """Make a call where this node's callbacks run. The caller has the host's turn."""
+        function(*arguments)
+
+    def guarded(self, function: Callable[..., None], *arguments: Any) -> None:
+        """Make a call here and now, and hand any error to `fail`."""
+        try:
+            function(*arguments)
+        except BaseException as error:  # A plug-in may even call `sys.exit`.
+            self.fail(error)
+
+    def fail(self, error: BaseException) -> None:
+        """End the process, unless flight can go on without this node."""
+        if self.expendable:
+            self.survive(error)
+        else:
+            self.host.fail(error)
+
+    def survive(self, error: BaseException) -> None:
+        """Log the error and tell the supervisor, once for each kind of error."""
+        if self.host.fail_fast:
+            self.host.fail(error)
+        elif type(error) not in self._failures:
+            words = " ".join(f"{type(error).__name__}: {error}".split())[:_MAX_ERROR_CHARACTERS]
+            sentence = f"The {self.name} node failed ({words.rstrip('.:')})."
+            self._failures[type(error)] = sentence
+            trace = traceback.format_exception(error) if error.__traceback__ else []
+            self.get_logger().error("".join([f"{sentence}\n", *trace]).strip())
+            self._untold.append(sentence)
+            self._tell_failures()
+
+    def in_background(self, work: Callable[[], None], patient: bool = False) -> None:
+        """Give blocking work a thread. If `patient`, the process waits for it, unless it has hung."""
+        wait_while = (lambda: not self.watchdog.hung) if patient else None
+        self.host.in_background(partial(self.guarded, work), wait_while)
 
     def report(self, fault: str) -> None:
         """Say what is wrong, or with "" that nothing is. Only a change is logged."""
@@ -93,10 +167,7 @@ class FibiNode(Node, Generic[S]):
         return float(self.get_clock().now().nanoseconds / 1e9) if self._sim_time else time.time()
 
     def every(self, period_s: float, job: Callable[[], None]) -> None:
-        if self._sim_time:
-            self.create_timer(period_s, self._in_turn(job))
-        else:
-            self.host.every(period_s, job)
+        self._every_in_turn(period_s, job)
 
     def publisher(self, topic: Topic[V]) -> Callable[[V], None]:
         """Nodes in this process get the value itself. A message is made only for those outside."""
@@ -114,8 +185,7 @@ class FibiNode(Node, Generic[S]):
                 turn.deliveries.extend((callback, value) for callback in channel.callbacks)
                 if outlet.get_subscription_count() > len(channel.callbacks):
                     message = topic.to_message(value, self.stamp(), self.frame_prefix)
-                    channel.sent.append(_stamp_of(message))
-                    outlet.publish(message)
+                    channel.send(outlet.publish, serialize_message(message))
 
         return publish
 
@@ -124,54 +194,84 @@ class FibiNode(Node, Generic[S]):
         topic: Topic[V],
         callback: Callable[[V], None],
         on_message: Callable[[Message], None] | None = None,
+        delivery: Delivery = Delivery.PROMPT,
     ) -> Callable[[], None]:
         """What comes from outside goes to `on_message` as it is, if that is given.
 
         Returns a function that ends the subscription.
         """
 
-        def receive(message: Message) -> None:
-            if _stamp_of(message) not in channel.sent:
-                on_message(message) if on_message else callback(topic.unpack(message))
+        deliver = partial(self.call, callback, delivery=delivery)
+
+        def unpack(data: bytes) -> None:
+            message = deserialize_message(data, topic.message)
+            on_message(message) if on_message else callback(topic.unpack(message))
+
+        def receive(data: bytes, info: Mapping[str, Any]) -> None:
+            with self.host.turn:
+                if not channel.is_echo(data, info["source_timestamp"]):
+                    self.call(unpack, data, delivery=delivery)
 
         def end() -> None:
             with self.host.turn:
-                channel.callbacks.remove(callback)
+                channel.callbacks.remove(deliver)
                 self.destroy_subscription(inlet)
 
         with self.host.turn:
             inlet = self.create_subscription(
                 topic.message,
                 topic.name,
-                self._in_turn(receive),
+                receive,
                 topics.RELIABLE if topic.reliable else topics.BEST_EFFORT,
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+                raw=True,
             )
             channel = self.host.channels.setdefault(inlet.topic_name, Channel())
-            channel.callbacks.append(callback)
+            channel.callbacks.append(deliver)
         return end
 
     def serve(self, service: type, name: str, answer: Callable[[Message, Message], None]) -> None:
         """`answer` takes the request, and fills in the response. It takes `host.turn` itself."""
 
         def respond(request: Message, response: Message) -> Message:
-            answer(request, response)
+            self.guarded(answer, request, response)
             return response
 
         self.create_service(service, name, respond)
 
-    def _in_turn(self, callback: Callable[..., None]) -> Callable[..., None]:
-        def call(message: Message = None) -> None:
+    def _every_in_turn(self, period_s: float, job: Callable[[], None]) -> None:
+        def in_turn() -> None:
             with self.host.turn:
-                callback() if message is None else callback(message)
+                job()
 
-        return call
+        if self._sim_time:
+            self.create_timer(period_s, in_turn)
+        else:
+            self.host.every(period_s, job)
+
+    def _check_health(self) -> None:
+        self.watchdog.beat()
+        if self.watchdog.hung and not self.host.fail_fast:  # With nothing flying, slow is no harm.
+            self.fail(TimeoutError(f"it has hung for {self.hang_s} s"))
+        self._tell_failures()
+        fault = self.fault or " ".join(self._failures.copy().values())
+        self._publish_health(Health(self.get_fully_qualified_name(), fault, self.figures()))
+
+    def _tell_failures(self) -> None:
+        """A failure is said only once, so it waits until DDS has found a listener."""
+        with self.host.turn:
+            while self._untold and self.host.channels and self._failure_is_heard():
+                name = self.get_fully_qualified_name()
+                self._publish_failure(Health(name, self._untold.popleft(), {}))
+
+    def _failure_is_heard(self) -> bool:
+        return bool(self.count_subscribers(self.resolve_topic_name(topics.NODE_FAILURE.name)))
 
     @classmethod
     def main(cls) -> int:
         """Run this node in a process of its own."""
         try:
-            with Host() as host:
+            with Host(fail_fast=FAIL_FAST in os.environ) as host:
                 host.stop_on_signals()
                 cls(host)
                 host.run()
@@ -179,7 +279,3 @@ class FibiNode(Node, Generic[S]):
             print(error, file=sys.stderr)
             return 2
         return 0
-
-
-def _stamp_of(message: Message) -> float:
-    return seconds(message.header.stamp) if hasattr(message, "header") else -1.0

@@ -19,7 +19,7 @@ from fibi_core.bag_writer import BagWriter, fresh_folder
 from fibi_core.conversions import Message
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.node import Delivery, FibiNode
 
 _FLUSH_EVERY_S = 0.5
 _MAX_WAITING = 10_000  # About half a minute of messages.
@@ -40,8 +40,8 @@ class Recording:
         self._endings = []
         for topic in topics.ALL:
             keep = functools.partial(self._keep, node.resolve_topic_name(topic.name))
-            ways = (functools.partial(keep, kind) for kind in (topic, None))
-            self._endings.append(node.subscribe(topic, *ways))
+            on_value, on_message = (functools.partial(keep, kind) for kind in (topic, None))
+            self._endings.append(node.subscribe(topic, on_value, on_message, Delivery.INLINE))
         self._changes = node.create_subscription(
             ParameterEvent, _LIVE_CHANGES, lambda m: self._keep(_LIVE_CHANGES, None, m), 10
         )
@@ -57,17 +57,14 @@ class Recording:
             )
 
     def write(self, until: threading.Event) -> None:
-        bag, prefix = self._bag, self._node.frame_prefix
+        """Write until the event is set. However it ends, nothing more is queued."""
+        bag = self._bag
         try:
             ended = False
             while not ended:
                 ended = until.wait(_FLUSH_EVERY_S)
-                for _ in range(len(self.waiting)):
-                    name, stamp, topic, item = self.waiting.popleft()
-                    record(
-                        bag, name, stamp, topic.to_message(item, stamp, prefix) if topic else item
-                    )
-                bag.flush()
+                with self._node.watchdog.watching():
+                    self._write_waiting()
             bag.close()
         except OSError as error:
             self._node.report(
@@ -76,10 +73,18 @@ class Recording:
             )
             with contextlib.suppress(OSError):
                 bag.abandon()
-        for end in self._endings:
-            end()
-        self._node.destroy_subscription(self._changes)
-        self.waiting.clear()
+        finally:
+            for end in self._endings:
+                end()
+            self._node.destroy_subscription(self._changes)
+            self.waiting.clear()
+
+    def _write_waiting(self) -> None:
+        for _ in range(len(self.waiting)):
+            name, stamp, topic, item = self.waiting.popleft()
+            message = topic.to_message(item, stamp, self._node.frame_prefix) if topic else item
+            record(self._bag, name, stamp, message)
+        self._bag.flush()
 
 
 def record(bag: BagWriter, topic: str, stamp: float, message: Message) -> None:

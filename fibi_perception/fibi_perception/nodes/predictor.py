@@ -5,6 +5,7 @@ from __future__ import annotations
 from fibi_core.images import Image
 from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
+from fibi_core.ros.node import Delivery
 from fibi_core.signals import Optics
 from fibi_perception.drift import DriftMeter
 from fibi_perception.eyes import DepthPredictor, make_predictor
@@ -24,9 +25,9 @@ class PredictorNode(FrameNode[PredictorSettings]):
         if isinstance(self._predictor, DepthPredictor):
             self._publish_depth = self.publisher(topics.DEPTH)
             self._publish_optics = self.publisher(topics.DEPTH_INFO)
-        self.subscribe(topics.ODOM, self._drift.on_state)
-        self.subscribe(topics.PEOPLE, self._drift.on_people)
-        self.subscribe(topics.CAMERA_INFO, self._on_optics)
+        self.subscribe(topics.ODOM, self._drift.on_state, delivery=Delivery.INLINE)
+        self.subscribe(topics.PEOPLE, self._drift.on_people, delivery=Delivery.INLINE)
+        self.subscribe(topics.CAMERA_INFO, self._on_optics, delivery=Delivery.LAZY)
         super().build(settings)
 
     def figures(self) -> dict[str, float]:

@@ -14,7 +14,7 @@ from fibi_core import images
 from fibi_core.conversions import Message, seconds
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
-from fibi_core.ros.node import FibiNode
+from fibi_core.ros.expendable import ExpendableNode
 from fibi_core.signals import Frame
 from fibi_sensors.camera import NONE, TOPIC, CameraSettings, Developer
 from fibi_sensors.capture import OPENING_S, shots
@@ -23,7 +23,7 @@ _RETRY_S = 0.5
 _MAX_HUNG = 4
 
 
-class CameraNode(FibiNode[CameraSettings]):
+class CameraNode(ExpendableNode[CameraSettings]):
     name, schema = "camera", CameraSettings
 
     def build(self, settings: CameraSettings) -> None:
@@ -34,7 +34,7 @@ class CameraNode(FibiNode[CameraSettings]):
             return  # Another node publishes the frames just where they are needed.
         self._publish_frame = self.publisher(topics.CAMERA)
         self._publish_optics = self.publisher(topics.CAMERA_INFO)
-        self.host.in_background(self._relay if settings.source.startswith(TOPIC) else self._oversee)
+        self.in_background(self._relay if settings.source.startswith(TOPIC) else self._oversee)
 
     def _is_ours(self) -> bool:
         try:
@@ -59,7 +59,9 @@ class CameraNode(FibiNode[CameraSettings]):
                 running = False
             if not running and len(threads) < _MAX_HUNG:
                 self._hung_at = time.monotonic() + self.parameters.settings.hang_s + OPENING_S
-                self._capture = threading.Thread(target=self._film, daemon=True)
+                self._capture = threading.Thread(
+                    target=self.guarded, args=(self._film,), daemon=True
+                )
                 threads.append(self._capture)
                 self._capture.start()
             self.host.stopped.wait(_RETRY_S)
@@ -88,14 +90,19 @@ class CameraNode(FibiNode[CameraSettings]):
         developer = Developer(self.parameters.settings)
         name = self.resolve_topic_name(self._relayed)
 
+        def develop(message: Message) -> None:
+            try:
+                raw = isinstance(message, Image)
+                picture = images.from_message(message, name) if raw else message.data.tobytes()
+                self._offer(developer, seconds(message.header.stamp) or self.stamp(), picture)
+            except FibiError as error:
+                self.report(str(error))
+
+        offer = self.newest_only(develop)
+
         def receive(message: Message) -> None:
             if developer.wants(time.monotonic()):
-                try:
-                    raw = isinstance(message, Image)
-                    picture = images.from_message(message, name) if raw else message.data.tobytes()
-                    self._offer(developer, seconds(message.header.stamp) or self.stamp(), picture)
-                except FibiError as error:
-                    self.report(str(error))
+                offer(message)
 
         while not self.host.stopped.wait(_RETRY_S):
             offered = {each.topic_type for each in self.get_publishers_info_by_topic(name)}
