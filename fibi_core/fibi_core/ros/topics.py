@@ -37,6 +37,7 @@ V = TypeVar("V")
 
 SET_MODE = "set_mode"
 ESTOP = "estop"
+HARDWARE_ESTOP = "hardware/estop"
 ADAPT = "adapt"
 
 # A reliable publisher matches any subscription, and a best-effort subscription any publisher.
