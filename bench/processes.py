@@ -1,4 +1,4 @@
-"""Starts Fibi's commands for a benchmark, on a board and a ROS domain of its own."""
+"""Starts Fibi's commands for a benchmark, on a board, a ROS domain and a state folder of its own."""
 
 import contextlib
 import http.client
@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -25,6 +26,8 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))  # For its `support`.
 
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 19)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+_STATE = tempfile.TemporaryDirectory()  # So that no benchmark sets or clears the user's own stop.
+os.environ["XDG_STATE_HOME"] = _STATE.name
 
 
 @contextlib.contextmanager

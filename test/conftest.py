@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ.pop("ROS_STATIC_PEERS", None)
+os.environ["ROS_DOMAIN_ID"] = "101"  # For a test with no `domain`. Never the user's own blimp's.
 os.environ["AMENT_PREFIX_PATH"] = os.pathsep.join(
     filter(None, [sys.prefix, os.environ.get("AMENT_PREFIX_PATH")])
 )

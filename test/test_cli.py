@@ -51,8 +51,8 @@ def test_bad_input_gets_one_message(arguments, words):
 
 def test_without_ros_or_torch_eval_works_and_the_graph_says_how_to_get_it():
     assert without_ros("eval", "--minutes", "0.05", "--seeds", "800").returncode == 0
-    for command in ("sim", "stop"):
-        done = without_ros(command)
+    for command in (["sim"], ["stop", "--peers", "127.0.0.1"]):
+        done = without_ros(*command)
         assert done.returncode == 2
         assert "install ROS 2 Jazzy" in done.stderr
 

@@ -80,7 +80,7 @@ def test_a_taken_port_gives_way_unless_it_was_asked_for(start, tmp_path, domain)
         assert int(found[1]) > port
     with Client(found[0]) as client:
         assert client.next("news")["flight"] is None
-        assert "does not answer" in client.ask("estop", True)
+        assert "Cut the power. The blimp does not answer" in client.ask("estop", True)
         assert "took no picture" in client.ask("say", "take a picture")
 
 

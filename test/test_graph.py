@@ -18,12 +18,34 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import CameraInfo, CompressedImage, Imu, Range
 from std_srvs.srv import SetBool
 
+from fibi_core.ros import topics
 from fibi_msgs.msg import CollisionPrediction, FlightState, Thrust
 from fibi_msgs.srv import SetMode
 
 pytestmark = pytest.mark.usefixtures("domain")
 
 SPIN = Twist(angular=Vector3(z=0.4))
+ECHOING = """
+import sys
+from fibi_bringup.monitor import NoSettings
+from fibi_core.ros import topics
+from fibi_core.ros.node import FibiNode
+from fibi_core.signals import Command
+
+class Echoing(FibiNode):
+    name, schema = "echoing", NoSettings
+
+    def stamp(self):
+        return 0.0
+
+    def build(self, settings):
+        topic = getattr(topics, sys.argv[1])
+        publish = self.publisher(topic)
+        self.subscribe(topic, lambda _: None, lambda _: print("outside"))
+        self.every(0.05, lambda: publish(Command(turn_radps=0.4)))
+
+Echoing.main()
+"""
 
 
 def seconds(message):
@@ -141,8 +163,29 @@ def test_drive_mode_stop_and_the_keyboard(start, outsider):
     states.next(lambda state: state.failsafe == "estop")
 
 
-def test_a_stop_that_reaches_nothing_says_so():
-    assert "No Fibi answers" in refusal("stop")
+@pytest.mark.parametrize(
+    ("topic", "message"),
+    [(topics.CMD_VEL, SPIN), (topics.CMD_VEL_STAMPED, TwistStamped(twist=SPIN))],
+    ids=["no header", "the same stamp"],
+)
+def test_an_echo_is_dropped_and_an_outside_message_just_like_it_is_not(
+    start, outsider, topic, message
+):
+    """The node's own command has the same bytes as the outsider's."""
+    message = topic.to_message(topic.unpack(message), 0.0)
+    echoes, outlet = (
+        outsider.listen(topic.message, topic.name),
+        outsider.publisher(topic.message, topic.name),
+    )
+    program = start(FIBI[0], "-c", ECHOING, topic.name.upper())
+    wait_for(lambda: len(echoes) >= 5 and outlet.get_subscription_count() == 2, "the node")
+    assert echoes[0] == message
+    for _ in range(3):
+        outlet.publish(message)
+    wait_for(lambda: program.output.count("outside") == 3, "all three")
+    count = len(echoes)
+    wait_for(lambda: len(echoes) > count + 10)
+    assert program.output.count("outside") == 3
 
 
 @pytest.mark.parametrize(

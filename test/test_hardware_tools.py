@@ -11,7 +11,7 @@ from support.boards import running_board
 from support.programs import FIBI, ROOT, fibi, refusal, wait_for
 
 from fibi_bringup.doctor import SCHEMAS
-from fibi_control.latch import StopLatch
+from fibi_control.stop.latch import StopLatch
 from fibi_core.settings import load, profile_files, read_overrides
 
 

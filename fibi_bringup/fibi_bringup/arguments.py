@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from fibi_bringup.network import names as names
 from fibi_core.roles import ROLES
 from fibi_core.settings import Overrides, for_all, load, merged, profile_files, read_overrides
 from fibi_core.signals import MAX_SEED
@@ -70,18 +71,6 @@ def whole_range(text: str) -> range:
     )
 
 
-def namespace(text: str) -> str:
-    if not re.fullmatch(r"(/?[A-Za-z]\w{0,60}(/[A-Za-z]\w{0,60}){0,2})?/?", text, re.ASCII):
-        raise argparse.ArgumentTypeError(
-            f"'{text}' is no ROS name. Start with a letter, and use letters, digits and _"
-        )
-    return text.strip("/")
-
-
-def names(text: str) -> list[str]:
-    return re.findall(r"[^,;\s]+", text)
-
-
 def path(text: str) -> Path:
     return Path(text).expanduser()
 
@@ -98,13 +87,6 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_task(parser: argparse.ArgumentParser, *tasks: str) -> None:
     parser.add_argument("--task", choices=tasks, default=tasks[0], help=f"{tasks[0]}, if unset")
-
-
-def add_network(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--namespace", type=namespace, default="", help="tells blimps apart")
-    add("--peers", type=names, default=[], metavar="HOST,…", help="other machines in the graph")
-    add("--open-network", action="store_true", help="let the whole subnet see and steer it")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

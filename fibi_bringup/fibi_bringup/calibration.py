@@ -5,6 +5,7 @@ Each motor gives short bursts one way and then the other, so the blimp stays nea
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 import time
@@ -14,8 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from fibi_control.bridges import Bridges, open_bridges
+from fibi_control.cutoff import Cutoff
 from fibi_control.motors import MotorSettings
+from fibi_control.stop.latch import StopLatch
 from fibi_core import pigpiod
 from fibi_core.errors import FibiError
 from fibi_core.geometry import GRAVITY, to_body
@@ -27,6 +29,7 @@ _STILL_S, _STILL_RADPS = 3.0, 0.02
 _DUTIES = (0.45, 0.6, 0.8)
 _BURST_S, _REST_S = 0.7, 0.5
 _LEAST_SHARE = 0.15  # Of the push that `body` promises. Less means that the motor did not turn.
+_STOP_IS_ON = "The emergency stop is on. Run `fibi stop --clear`, and calibrate again."
 _TIME, _ROLL, _PITCH, _YAW, _AHEAD, _LEFT, _UP = range(7)
 
 
@@ -38,15 +41,21 @@ class _Kick(NamedTuple):
     up_mps2: float
 
 
+class _StoppedError(FibiError):
+    pass
+
+
 class _Bench:
-    def __init__(self, chip: Mpu6050, bridges: Bridges, settings: MotorSettings) -> None:
-        self._chip, self._bridges, self._body = chip, bridges, settings.body
+    def __init__(self, chip: Mpu6050, cutoff: Cutoff, settings: MotorSettings) -> None:
+        self._chip, self._cutoff, self._body = chip, cutoff, settings.body
         self.each_sample: Callable[[], None] = lambda: None
 
     def record(self, seconds: float, motor: str = "", duty: float = 0.0) -> Any:
         rows, end = [], time.monotonic() + seconds
         while time.monotonic() < end:
-            self._bridges.write([duty * (name == motor) for name in MOTORS])
+            if self._cutoff.reset():
+                raise _StoppedError(_STOP_IS_ON)
+            self._cutoff.write([duty * (name == motor) for name in MOTORS])
             if reading := self._chip.read():
                 rows.append((time.monotonic(), *reading[0], *reading[1]))
             if self._chip.fault:
@@ -71,16 +80,31 @@ class _Bench:
         return _Kick((end[_YAW] - start[_YAW] + dragged) / lasted_s, felt[_AHEAD], felt[_UP])
 
 
-def calibrate(settings: Mapping[str, Any], say: Callable[[str], None]) -> str:
-    """Returns the text of a settings file."""
+def refuse_under_stop(namespace: str) -> None:
+    if StopLatch(namespace).read():
+        raise FibiError(_STOP_IS_ON)
+
+
+def calibrate(settings: Mapping[str, Any], namespace: str, say: Callable[[str], None]) -> str:
+    """Return the text of a settings file. An emergency stop ends it with a `FibiError`."""
+    with contextlib.closing(Cutoff(namespace)) as cutoff:
+        refuse_under_stop(namespace)  # The cutoff listens by now, so no stop falls between the two.
+        try:
+            return _measure(settings, cutoff, say)
+        except _StoppedError:
+            StopLatch(namespace).keep(True)  # Another user's `fibi stop` has set only their own.
+            raise
+
+
+def _measure(settings: Mapping[str, Any], cutoff: Cutoff, say: Callable[[str], None]) -> str:
     imu, motors = settings["imu"], settings["motors"]
     with (
         pigpiod.connect() as pi,
-        open_bridges(pi, motors.pins, motors.pwm_hz) as bridges,
+        cutoff.driving(pi, motors.pins, motors.pwm_hz),
         pigpiod.i2c_device(pi, imu.i2c.bus, imu.i2c.imu_address) as handle,
     ):
         chip = Mpu6050(pi, handle, imu)
-        bench = _Bench(chip, bridges, motors)
+        bench = _Bench(chip, cutoff, motors)
         say("Gyro: keep it still.")
         still = bench.record(_STILL_S)
         if still[:, _ROLL : _YAW + 1].std(axis=0).max() > _STILL_RADPS:

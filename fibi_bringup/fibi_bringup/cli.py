@@ -10,23 +10,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from fibi_bringup.commands import (
-    adapt,
-    bags,
-    board,
-    crash,
-    depth,
-    evaluate,
-    examples,
-    explain,
-    flights,
-    hardware,
-    labels,
-    predict,
-    remote,
-    rl,
-    train,
-)
+from fibi_bringup import stop
 from fibi_core.errors import FibiError
 
 _NO_ROS = (
@@ -42,6 +26,24 @@ class Parser(argparse.ArgumentParser):
 
 
 def make_parser() -> argparse.ArgumentParser:
+    from fibi_bringup.commands import (
+        adapt,
+        bags,
+        board,
+        crash,
+        depth,
+        evaluate,
+        examples,
+        explain,
+        flights,
+        hardware,
+        labels,
+        predict,
+        remote,
+        rl,
+        train,
+    )
+
     parser = Parser(prog="fibi", description="Fly, simulate and teach an indoor blimp.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
@@ -65,15 +67,25 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(words: list[str]) -> argparse.Namespace:
+    """The emergency stop does not wait for the other commands to be imported."""
+    if words[:1] != ["stop"] or {"-h", "--help"} & set(words):
+        return make_parser().parse_args(words)
+    parser = Parser(prog="fibi stop", allow_abbrev=False)
+    parser.set_defaults(run=stop.run)
+    stop.add_options(parser)
+    return parser.parse_args(words[1:])
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     ours = words.index("--ros-args") if "--ros-args" in words else len(words)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may hold what the locale cannot.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        options = make_parser().parse_args(words[:ours])
+        options = _parse(words[:ours])
         options.ros_args = words[ours:]
         options.run(options)
         sys.stdout.flush()

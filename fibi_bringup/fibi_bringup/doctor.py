@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fibi_control.bridges import open_bridges, our_scripts
-from fibi_control.latch import StopLatch
+from fibi_control.stop.latch import StopLatch
 from fibi_control.motors import MotorSettings
 from fibi_control.supervisor import SupervisorSettings
 from fibi_control.watch import Watch, cell_voltage

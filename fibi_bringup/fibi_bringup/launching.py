@@ -16,7 +16,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from fibi_bringup.cli import Parser
 from fibi_bringup.commands import flights
-from fibi_bringup.discovery import confine_discovery
+from fibi_bringup.network import confine_discovery
 from fibi_core.errors import FibiError
 from fibi_core.ros.host import FAIL_FAST
 from fibi_core.settings import CONFIG_DIR, suggest
@@ -66,8 +66,7 @@ def _start(
     # The scripts' own first line may name another Python than the one that has Fibi's libraries.
     common: dict[str, Any] = {"prefix": shlex.quote(sys.executable), "output": "screen"}
     common |= {"on_exit": _end_launch} if command not in ("fly", "ground") else _RESPAWN
-    if command in ("collect", "replay"):
-        common["additional_env"] = {FAIL_FAST: "1"}
+    environment = {FAIL_FAST: "1"} if command in ("collect", "replay") else {}
     rviz = [_rviz(graph[0].namespace, command == "replay")] if _truth("rviz", given["rviz"]) else []
     if parsed.composed:
         return [
@@ -86,6 +85,7 @@ def _start(
             executable=node.name,
             exec_name=node.name,
             namespace=node.namespace or None,
+            additional_env=environment,
             ros_arguments=list(node.ros_args) or None,
             # The stated types stop launch from reading text such as "1" or "off" as YAML.
             parameters=[

@@ -22,7 +22,9 @@ from fibi_core.signals import Frame
 from fibi_msgs.srv import Adapt, SetMode
 
 _GAINS = [f"{loop}.{term}" for loop in ("forward", "turn", "height") for term in ("kp", "ki", "kd")]
-_PATIENCE_S, _POLL_S = 2.8, 0.005
+_PATIENCE_S = 2.8
+_POLL_S = 0.005
+_NOT_STOPPED = "Nothing was stopped, and the motors may be running. Cut the power."
 
 
 class Link:
@@ -64,7 +66,13 @@ class Link:
             raise FibiError(f"Refused. {response.reason}")
 
     async def set_estop(self, stopped: bool) -> str:
-        return str((await _call(self._estop, data=stopped)).message)
+        try:
+            response = await _call(self._estop, data=stopped)
+        except FibiError as error:
+            raise FibiError(f"{_NOT_STOPPED} {error}" if stopped else str(error)) from None
+        if not response.success:
+            raise FibiError(response.message)
+        return str(response.message)
 
     async def adapt(self, task: str) -> str:
         if not self._adapt.service_is_ready():

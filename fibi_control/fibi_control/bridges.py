@@ -44,8 +44,8 @@ def our_scripts(pi: Pi) -> dict[int, bool]:
 
 
 class Bridges:
-    def __init__(self, pi: Pi, script: int) -> None:
-        self._pi, self._script = pi, script
+    def __init__(self, pi: Pi, script: int, pins: Sequence[int]) -> None:
+        self._pi, self._script, self._pins = pi, script, pins
         self._checked_at = time.monotonic()
 
     def write(self, duties: Sequence[float]) -> None:
@@ -58,6 +58,16 @@ class Bridges:
                 raise FibiError(
                     "The dead-man script stopped the motors: the link or the Pi stalled."
                 )
+
+    def cut(self) -> None:
+        """Set every duty to zero now, without waiting for the script's next pass."""
+        self._pi.update_script(self._script, [_LOOPS, *[0] * len(self._pins)])
+        for pin in self._pins:
+            self._pi.set_PWM_dutycycle(pin, 0)
+
+    def read(self) -> list[float]:
+        """Ask pigpiod for the duty on each pin, from 0 to 1."""
+        return [self._pi.get_PWM_dutycycle(pin) / _RANGE for pin in self._pins]
 
 
 @contextlib.contextmanager
@@ -79,7 +89,7 @@ def open_bridges(pi: Pi, pins: Pins, pwm_hz: int) -> Iterator[Bridges]:
         _wait_while(pi, script, pigpio.PI_SCRIPT_INITING)
         pi.run_script(script, [_LOOPS, *[0] * 8, _SIGNATURE])
         _wait_while(pi, script, pigpio.PI_SCRIPT_HALTED)
-        yield Bridges(pi, script)
+        yield Bridges(pi, script, pins.motors)
     finally:
         # Deleting a script cuts it short, so its duties go to zero first.
         with tidying():

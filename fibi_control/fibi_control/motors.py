@@ -60,6 +60,10 @@ class MotorGate:
     def lock(self, why: str) -> None:
         self._locked = self._locked or why
 
+    def stop(self) -> None:
+        """Take in an emergency stop that has come ahead of the supervisor's word."""
+        self.lock("The emergency stop is on.")
+
     def on_thrust(self, thrust: Thrust, stamp_now: float, now: float) -> None:
         if not thrust.run or thrust.run != self.settings.run:
             self._stranger_at = now
@@ -77,7 +81,7 @@ class MotorGate:
         elif now - self._thrust_at >= patience_s:
             self.lock("The controller is silent.")
         elif self.estop and self._thrust.armed:
-            self.lock("The emergency stop is on.")
+            self.stop()
         return self._locked
 
     def duties(self, now: float) -> list[float]:

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import SetBool
 
+from fibi_control.stop.check import Verdict, not_stopped
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
 from fibi_core.ros.calls import Call
@@ -18,13 +20,22 @@ from fibi_core.signals import Command, FlightState
 from fibi_msgs.srv import SetMode
 
 _PATIENCE_S = 8.0
+_STOP_PATIENCE_S = (
+    5.0  # Longer than DDS takes at its slowest, and then it is time to cut the power.
+)
 
 
 class Remote:
     def __init__(self, namespace: str) -> None:
         self.flight_state: FlightState | None = None
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-        self._node = node = rclpy.create_node(f"remote_{os.getpid()}", namespace=namespace)
+        self._node = node = rclpy.create_node(
+            f"remote_{os.getpid()}",
+            namespace=namespace,
+            enable_rosout=False,
+            start_parameter_services=False,
+            parameter_overrides=[Parameter("start_type_description_service", value=False)],
+        )
         self._commands = node.create_publisher(
             topics.CMD_VEL.message, topics.CMD_VEL.name, topics.RELIABLE
         )
@@ -59,22 +70,35 @@ class Remote:
             raise FibiError(f"Mode refused. {response.reason}")
 
     def set_estop(self, stopped: bool) -> str:
-        return str(self._call(SetBool, topics.ESTOP, data=stopped).message)
+        """Return the blimp's answer, or raise `FibiError` unless it confirms the change."""
+        try:
+            verdict = self.ask_estop(stopped)
+        except FibiError as error:
+            verdict = not_stopped(str(error)) if stopped else Verdict(False, str(error))
+        if not verdict.ok:
+            raise FibiError(verdict.words)
+        return verdict.words
+
+    def ask_estop(self, stopped: bool, hardware_only: bool = False) -> Verdict:
+        """Return the blimp's verdict, or raise `FibiError` if none comes."""
+        name = topics.HARDWARE_ESTOP if hardware_only else topics.ESTOP
+        response = self._call(SetBool, name, _STOP_PATIENCE_S, data=stopped)
+        return Verdict(response.success, response.message)
 
     def _hear(self, message: Any) -> None:
         self.flight_state = topics.FLIGHT_STATE.unpack(message)
 
-    def _call(self, service: Any, name: str, **fields: Any) -> Any:
+    def _call(self, service: Any, name: str, patience_s: float = _PATIENCE_S, **fields: Any) -> Any:
         client = self._node.create_client(service, name)
         try:
             with Call(client, **fields) as call:
-                self._wait_for(call.poll)
+                self._wait_for(call.poll, patience_s)
                 return call.poll()
         finally:
             self._node.destroy_client(client)
 
-    def _wait_for(self, done: Callable[[], object]) -> None:
-        deadline = time.monotonic() + _PATIENCE_S
+    def _wait_for(self, done: Callable[[], object], patience_s: float = _PATIENCE_S) -> None:
+        deadline = time.monotonic() + patience_s
         while not done():
             if time.monotonic() > deadline:
                 raise FibiError(

@@ -18,6 +18,9 @@ Pi = Any
 _TIMEOUT_S = 1.0
 _LINK_ERRORS = (OSError, struct.error)  # The client unpacks whatever a closed socket returns.
 
+LINK_FAILURES = (*_LINK_ERRORS, pigpio.error)
+"""What a command raises when the daemon is gone, or refuses it."""
+
 
 def address() -> tuple[str, int]:
     port = os.environ.get("PIGPIO_PORT") or "8888"
@@ -58,7 +61,7 @@ def connect() -> Iterator[Pi]:
 @contextlib.contextmanager
 def tidying() -> Iterator[None]:
     """For handing things back to a daemon that may be gone, and so have forgotten them."""
-    with contextlib.suppress(*_LINK_ERRORS, pigpio.error):
+    with contextlib.suppress(*LINK_FAILURES):
         yield
 
 

@@ -7,9 +7,8 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from fibi_bringup import arguments, graph
+from fibi_bringup import arguments, graph, network
 from fibi_bringup.comparison import in_words
-from fibi_bringup.discovery import confine_discovery
 from fibi_bringup.output import print_result
 from fibi_core.json_text import as_json
 from fibi_core.signals import Mode
@@ -99,7 +98,7 @@ def _add(
 ) -> ArgumentParser:
     parser = arguments.add_command(commands, name, run, summary)
     parser.set_defaults(graph=nodes, composed=True)
-    arguments.add_network(parser)
+    network.add_options(parser)
     return parser
 
 
@@ -127,8 +126,9 @@ def _run(options: Namespace, watched: bool, fail_fast: bool = False) -> dict[str
     from fibi_core.ros.host import Host
 
     nodes = options.graph(options)
-    confine_discovery(options)
-    with Host(options.ros_args, fail_fast=fail_fast) as host:
+    network.confine_discovery(options)
+    supervised = any(node.name == "supervisor" for node in nodes)
+    with Host(options.ros_args, fail_fast=fail_fast, supervised=supervised) as host:
         for node in nodes:
             node.kind(host, node.overrides, node.namespace, node.ros_args)
         if watched:

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from fibi_bringup import arguments
+from fibi_bringup import arguments, network
 from fibi_bringup.output import StatusLine
 from fibi_core.errors import FibiError
 from fibi_core.json_text import as_json
@@ -30,7 +30,7 @@ def register(commands: arguments.Commands) -> None:
     calibrate.add_argument("--yes", action="store_true", help="run the motors without asking")
     for parser in (doctor, calibrate):
         arguments.add_settings(parser)
-        parser.add_argument("--namespace", type=arguments.namespace, default="", help="the blimp's")
+        parser.add_argument("--namespace", type=network.namespace, default="", help="the blimp's")
 
 
 def _settings(options: Namespace) -> dict[str, Any]:
@@ -57,16 +57,12 @@ def _doctor(options: Namespace) -> None:
 
 
 def _calibrate(options: Namespace) -> None:
-    from fibi_bringup.calibration import calibrate
-    from fibi_control.latch import StopLatch
+    from fibi_bringup.calibration import calibrate, refuse_under_stop
 
     settings, out = _settings(options), options.out
     if out.exists() or not out.parent.is_dir():
         raise FibiError(f"{out}: already exists, or its folder does not. Give another --out.")
-    if (latch := StopLatch(options.namespace)).read():
-        raise FibiError(
-            f"The emergency stop is on. Run `fibi stop --clear`, or delete {latch.path}."
-        )
+    refuse_under_stop(options.namespace)
     if not options.yes:
         if not sys.stdin.isatty():
             raise FibiError("calibrate runs the motors. Use a terminal, or pass --yes.")
@@ -74,7 +70,7 @@ def _calibrate(options: Namespace) -> None:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             return
     with StatusLine() as line:
-        text = calibrate(settings, line.say)
+        text = calibrate(settings, options.namespace, line.say)
     print(text, end="")
     with out.open("x", encoding="utf-8") as file:
         file.write(text)

@@ -7,9 +7,9 @@ import time
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from fibi_bringup import arguments
-from fibi_bringup.discovery import confine_discovery
+from fibi_bringup import arguments, network, stop
 from fibi_bringup.output import StatusLine
+from fibi_core.console import never_blocking
 from fibi_core.errors import FibiError
 from fibi_core.signals import Command, Mode
 
@@ -28,16 +28,17 @@ def register(commands: arguments.Commands) -> None:
     drive.add_argument("--duration", type=seconds, default=2.0, metavar="S", help="2, if unset")
     mode = arguments.add_command(commands, "mode", _mode, "change the mode, or show it")
     mode.add_argument("mode", nargs="?", choices=[mode.value for mode in Mode])
-    stop = arguments.add_command(commands, "stop", _stop, "stop the motors until cleared")
-    stop.add_argument("--clear", action="store_true", help="lift the stop; the mode stays idle")
-    for parser in (teleop, drive, mode, stop):
-        arguments.add_network(parser)
+    stop.add_options(
+        arguments.add_command(commands, "stop", stop.run, "stop the motors until cleared")
+    )
+    for parser in (teleop, drive, mode):
+        network.add_options(parser)
 
 
 def _remote(options: Namespace) -> Remote:
     from fibi_control.remote import Remote
 
-    confine_discovery(options)
+    network.confine_discovery(options)
     return Remote(options.namespace)
 
 
@@ -46,7 +47,7 @@ def _teleop(options: Namespace) -> None:
 
     if not sys.stdin.isatty():
         raise FibiError("teleop needs a terminal. From a script, use `fibi drive`.")
-    with _remote(options) as remote, StatusLine() as line:
+    with never_blocking(), _remote(options) as remote, StatusLine() as line:
         remote.connect()
         teleop(remote, line.say, line.show)
 
@@ -73,8 +74,3 @@ def _mode(options: Namespace) -> None:
         if options.mode:
             remote.set_mode(options.mode)
         print(options.mode or remote.connect().in_words)
-
-
-def _stop(options: Namespace) -> None:
-    with _remote(options) as remote:
-        print(remote.set_estop(not options.clear))

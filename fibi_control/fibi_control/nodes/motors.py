@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 import time
 
-from fibi_control.bridges import DEAD_MAN_S, open_bridges
+from fibi_control.bridges import DEAD_MAN_S
+from fibi_control.cutoff import Cutoff
 from fibi_control.motors import MotorGate, MotorSettings
 from fibi_core.errors import FibiError
 from fibi_core.pigpiod import Pi
@@ -23,6 +24,7 @@ class MotorsNode(DriverNode[MotorSettings]):
                 "motors: real motors run only under `fibi fly` or hardware.launch.py, on the real clock."
             )
         self._gate = self.parameters.followed_by(MotorGate(settings))
+        self._cutoff = Cutoff(self.get_namespace())
         self._news = threading.Event()
         self._driving = False
         self._publish = self.publisher(topics.MOTOR_STATUS)
@@ -32,21 +34,24 @@ class MotorsNode(DriverNode[MotorSettings]):
         self.start_driving()
 
     def close(self) -> None:
+        self._cutoff.close()
         self._news.set()
 
     def drive(self, pi: Pi) -> None:
         settings = self.parameters.settings
         try:
-            with open_bridges(pi, settings.pins, settings.pwm_hz) as bridges:
+            with self._cutoff.driving(pi, settings.pins, settings.pwm_hz):
                 with self.host.turn:
                     self._gate.lock("The motor driver has only just connected to pigpiod.")
                     self._driving = True
                 while not self.host.stopped.is_set():
                     with self.host.turn:
                         self._news.clear()
+                        if self._cutoff.reset():
+                            self._gate.stop()
                         duties = self._gate.duties(now := time.monotonic())
                         fault = self._gate.fault(now)
-                    bridges.write(duties)
+                    self._cutoff.write(duties)
                     if fault != self.fault:
                         self.fault = fault  # The supervisor logs it, if it matters.
                         self._publish_status()

@@ -17,13 +17,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.service import Service
-from rclpy.signals import SignalHandlerOptions
 
 from fibi_core.console import never_blocking
 from fibi_core.ros.channel import Channel
+from fibi_core.ros.dds import ros_context
 from fibi_core.ros.worker import Worker
 
 FAIL_FAST = "FIBI_FAIL_FAST"
@@ -85,16 +84,24 @@ class _Lane(SingleThreadedExecutor):
 
 
 class Host:
-    def __init__(self, ros_args: Sequence[str] | None = None, *, fail_fast: bool = False) -> None:
-        """With `fail_fast`, an error in any node ends the process, as suits one that flies nothing."""
+    def __init__(
+        self,
+        ros_args: Sequence[str] | None = None,
+        *,
+        fail_fast: bool = False,
+        supervised: bool = False,
+    ) -> None:
+        """Start ROS 2.
+
+        With `fail_fast`, an error in any node ends the process, as suits one that flies nothing.
+        `supervised` says that it will hold the supervisor, which a stop must be able to find.
+        """
         self.fail_fast = fail_fast
-        self._console = contextlib.ExitStack()
-        self.context = rclpy.Context()
-        rclpy.init(
-            args=list(sys.argv if ros_args is None else ros_args),
-            context=self.context,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(never_blocking())
+            arguments = sys.argv if ros_args is None else ros_args
+            self.context = stack.enter_context(ros_context(arguments, quick_to_find=supervised))
+            self._surroundings = stack.pop_all()
         self.turn = Turn(self.fail)
         self.log = Worker(self._attempt)
         self.channels: dict[str, Channel] = {}
@@ -112,7 +119,6 @@ class Host:
         self._error: BaseException | None = None
 
     def __enter__(self) -> Host:
-        self._console.enter_context(never_blocking())
         return self
 
     def __exit__(self, *raised: object) -> None:
@@ -120,10 +126,11 @@ class Host:
         for lane in self._lanes:
             lane.create_task(lambda: None)  # A bare wake would not end `spin_once`.
         deadline = time.monotonic() + _JOIN_S
-        with self._console:
+        with self._surroundings:
             try:
                 # The motors go off first, whatever the other nodes then take to end.
-                for node in sorted(self.nodes[::-1], key=lambda node: node.expendable):
+                newest_first = reversed(self.nodes)
+                for node in sorted(newest_first, key=lambda node: node.expendable):
                     node.finish(max(deadline - time.monotonic(), 0.0))
             finally:
                 self.closed.set()
@@ -135,7 +142,6 @@ class Host:
                         lane.shutdown(0.0)
                     for node in self.nodes:
                         node.destroy_node()
-                    self.context.try_shutdown()
         if self._error and not any(raised):  # Such as a recorder's, as it closed its bag.
             raise self._error
 

@@ -271,7 +271,9 @@ class FibiNode(Node, Generic[S]):
     def main(cls) -> int:
         """Run this node in a process of its own."""
         try:
-            with Host(fail_fast=FAIL_FAST in os.environ) as host:
+            with Host(
+                fail_fast=FAIL_FAST in os.environ, supervised=cls.name == "supervisor"
+            ) as host:
                 host.stop_on_signals()
                 cls(host)
                 host.run()

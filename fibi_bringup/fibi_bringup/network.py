@@ -1,0 +1,51 @@
+"""Who may find the graph. ROS topics have no passwords, so by default it is only this machine."""
+
+from __future__ import annotations
+
+import os
+import re
+import socket
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from fibi_core.errors import FibiError
+
+_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+_PEERS = "ROS_STATIC_PEERS"
+
+
+def namespace(text: str) -> str:
+    if not re.fullmatch(r"(/?[A-Za-z]\w{0,60}(/[A-Za-z]\w{0,60}){0,2})?/?", text, re.ASCII):
+        raise ArgumentTypeError(
+            f"'{text}' is no ROS name. Start with a letter, and use letters, digits and _"
+        )
+    return text.strip("/")
+
+
+def names(text: str) -> list[str]:
+    return re.findall(r"[^,;\s]+", text)
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--namespace", type=namespace, default="", help="tells blimps apart")
+    add("--peers", type=names, default=[], metavar="HOST,…", help="other machines in the graph")
+    add("--open-network", action="store_true", help="let the whole subnet see and steer it")
+
+
+def is_open(options: Namespace) -> bool:
+    """Whether the graph reaches beyond this machine."""
+    return bool(options.peers or options.open_network or os.environ.get(_PEERS))
+
+
+def confine_discovery(options: Namespace) -> None:
+    """Overrides the environment's range, because ROS 2's own set-up script opens the whole subnet."""
+    os.environ[_RANGE] = "SUBNET" if options.open_network else "LOCALHOST"
+    if options.peers:
+        os.environ[_PEERS] = ";".join(map(_address, options.peers))
+
+
+def _address(peer: str) -> str:
+    try:
+        return socket.gethostbyname(peer)
+    except (OSError, UnicodeError):
+        raise FibiError(f"--peers: '{peer}' is not found. Give its IPv4 address.") from None
