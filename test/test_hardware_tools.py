@@ -1,6 +1,7 @@
 """`fibi board`, `fibi doctor` and `fibi calibrate`."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,9 @@ from support.boards import running_board
 from support.programs import FIBI, ROOT, fibi, refusal, wait_for
 
 from fibi_bringup.doctor import SCHEMAS
+from fibi_bringup.pin_release import check_pin_release
 from fibi_control.stop.latch import StopLatch
+from fibi_core.errors import FibiError
 from fibi_core.settings import load, profile_files, read_overrides
 
 
@@ -70,6 +73,50 @@ def test_calibration_runs_no_motor_unasked_or_under_the_emergency_stop(board, tm
     StopLatch("").write(True)
     assert "emergency stop" in refusal("calibrate", "--yes", "--out", tmp_path / "mine.yaml")
     assert board.state["distance_m"] == 0
+
+
+def test_the_emergency_stop_ends_a_calibration(board, start, tmp_path, domain):
+    calibration = start(*FIBI, "calibrate", "--yes", "--out", out := tmp_path / "mine.yaml")
+    wait_for(lambda: board.running, "the first burst")
+    assert fibi("stop").stdout == "Stopped: the motors are off.\n"
+    assert not board.running
+    assert calibration.wait() == 2
+    assert "emergency stop is on" in calibration.output
+    assert StopLatch("").read()
+    assert not out.exists()
+
+
+def test_the_doctor_checks_that_a_local_pigpiods_unit_releases_the_pins(
+    board, start, tmp_path, monkeypatch
+):
+    def install(name, script):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+
+    def fault(pins):
+        with pytest.raises(FibiError, match="the motors will run on") as raised:
+            check_pin_release(pins)
+        return str(raised.value)
+
+    pins = load(SCHEMAS["motors"], "motors").pins.motors
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    install("pigpiod", "sleep 60")
+    start("pigpiod", "-g", "-p", board.port + 5)
+    assert "Not checked" in check_pin_release(pins)
+
+    daemon = start("pigpiod", "-g", "-p", board.port)
+    install("systemctl", "echo MainPID=0")
+    assert "not started by pigpiod.service" in fault(pins)
+    unit = (ROOT / "config/systemd/pigpiod.service").read_text()
+    release = re.search(r"ExecStopPost=/usr/bin/(.*)", unit)[1]
+    shown = f"{{ path={tmp_path}/pinctrl ; argv[]={tmp_path}/{release} ; ignore_errors=no }}"
+    install("systemctl", f"echo MainPID={daemon.process.pid}; echo 'ExecStopPost={shown}'")
+    assert "No such file" in doctor(board)["pin_release"]
+    install("pinctrl", "echo No GPIO chips found; exit 255")
+    assert "No GPIO chips" in fault(pins)
+    install("pinctrl", 'test "$1" = funcs')
+    assert "releases pins" in check_pin_release(pins)
+    assert "does not release pins 16" in fault([16, *pins[1:]])
 
 
 def test_the_board_command_takes_faults_over_http(start):

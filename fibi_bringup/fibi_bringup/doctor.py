@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fibi_bringup.pin_release import check_pin_release
 from fibi_control.bridges import open_bridges, our_scripts
-from fibi_control.stop.latch import StopLatch
 from fibi_control.motors import MotorSettings
+from fibi_control.stop.latch import StopLatch
 from fibi_control.supervisor import SupervisorSettings
 from fibi_control.watch import Watch, cell_voltage
 from fibi_core import pigpiod
@@ -65,6 +66,7 @@ def examine(settings: Settings, namespace: str) -> Iterator[Finding]:
             yield _check(f"{name}_sonar", lambda: _on_board(_sonar, settings["sonars"], name))  # noqa: B023
         yield _check("battery", lambda: _on_board(_battery, settings))
         yield _check("motors", lambda: _on_board(_motors, settings["motors"]))
+        yield _check("pin_release", lambda: check_pin_release(settings["motors"].pins.motors))
     yield _check("camera", lambda: _camera(settings))
     yield _check("model", lambda: _model(settings))
 
@@ -89,7 +91,7 @@ def _ros() -> str:
 
 def _latch(namespace: str) -> str:
     if StopLatch(namespace).read():
-        raise FibiError("The emergency stop is on. Start Fibi, and run `fibi stop --clear`.")
+        raise FibiError("The emergency stop is on. Run `fibi stop --clear`.")
     return "The emergency stop is off."
 
 
