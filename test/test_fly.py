@@ -14,7 +14,7 @@ from sensor_msgs.msg import BatteryState, CameraInfo, CompressedImage, Image, Ra
 from support.hangar import Operator
 
 from fibi_core.images import decode
-from fibi_msgs.msg import Setpoint, Thrust
+from fibi_msgs.msg import PilotCommand, Setpoint, Thrust
 
 
 @pytest.fixture
@@ -182,3 +182,27 @@ def test_real_motors_refuse_a_replays_clock(board, domain):
     assert "real clock" in refusal(
         "fly", "--camera", "none", "--ros-args", "-p", "use_sim_time:=true"
     )
+
+
+def test_wrong_answers_and_disobedience_at_the_board_are_named(fly, operator, board):
+    with board.fault("gyro_biased"):
+        fly()
+        operator.sees("imu_false")
+        assert "gyro" in operator.ask("teleop").reason
+    operator.take_off()
+    with board.fault("down_touching"):
+        assert "Uncover it" in operator.sees("down_sonar_false").reason
+    operator.states.next(lambda state: state.commander == "pilot" and "down" not in state.failsafe)
+    board.set_fault("sides_swapped", True)
+    operator.finds_it_grounded("not_obeying")
+
+
+def test_a_second_pilot_is_named_and_not_flown(fly, operator, outsider):
+    setpoints = outsider.listen(Setpoint, "setpoint")
+    fly()
+    operator.take_off()
+    rival = outsider.publisher(PilotCommand, "pilot/command")
+    outsider.repeat(rival, PilotCommand(forward_mps=0.4), 0.1)
+    assert "/pilot/command comes from outsider and pilot" in operator.sees("second_pilot").reason
+    hover = setpoints.next()
+    assert (hover.armed, hover.forward_mps) == (True, 0)

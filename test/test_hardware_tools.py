@@ -45,6 +45,15 @@ def test_the_doctor_says_how_to_mend_each_part(board):
     assert "systemctl start pigpiod" in doctor(board)["pigpiod"]
 
 
+def test_the_doctor_names_parts_that_answer_wrongly(board):
+    for fault in ("imu_tilted", "down_touching"):
+        board.set_fault(fault, True)
+    failed = doctor(board)
+    assert failed.keys() == {"imu", "down_sonar"}
+    assert "mounting" in failed["imu"]
+    assert "Uncover" in failed["down_sonar"]
+
+
 def test_calibration_finds_what_is_wrong_with_the_motors(board, tmp_path):
     for fault in ("left_reversed", "vertical_reversed", "worn_motors"):
         board.set_fault(fault, True)

@@ -130,6 +130,18 @@ def test_flying_down_into_the_floor_does_not_leave_the_motor_flat_out():
     assert flight.supervisor.mode is Mode.TELEOP
 
 
+def test_a_stop_is_confirmed_only_while_the_pins_can_be_read():
+    sound, cut_off = (take_off(fault_flight()) for _ in range(2))
+    for flight in (sound, cut_off):
+        fly(flight, 1.0, CLIMB)
+    cut_off.faults.add("daemon_down")
+    for flight in (sound, cut_off):
+        flight.stop()
+        fly(flight, 1.0)
+    assert (sound.stop_confirmed, any(sound.duties)) == (True, False)
+    assert (cut_off.stop_confirmed, any(cut_off.duties)) == (False, True)
+
+
 def test_a_landing_that_no_sonar_saw_is_not_claimed():
     flight = take_off(fault_flight())
     flight.faults.add("down_no_echo")

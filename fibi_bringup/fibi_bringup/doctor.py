@@ -17,15 +17,16 @@ import numpy as np
 
 from fibi_bringup.pin_release import check_pin_release
 from fibi_control.bridges import open_bridges, our_scripts
+from fibi_control.estimator import EstimatorSettings
+from fibi_control.imu_check import ImuCheck, tilt_deg
 from fibi_control.motors import MotorSettings
 from fibi_control.stop.latch import StopLatch
 from fibi_control.supervisor import SupervisorSettings
 from fibi_control.watch import Watch, cell_voltage
 from fibi_core import pigpiod
 from fibi_core.errors import FibiError
-from fibi_core.geometry import GRAVITY
 from fibi_core.pigpiod import Pi
-from fibi_core.signals import Frame
+from fibi_core.signals import Frame, ImuSample
 from fibi_perception.predictor import Predictor, PredictorSettings
 from fibi_sensors import hcsr04
 from fibi_sensors.camera import NONE, TOPIC, CameraSettings, Developer
@@ -39,6 +40,7 @@ SCHEMAS: dict[str, type] = {
     "battery": BatterySettings,
     "camera": CameraSettings,
     "motors": MotorSettings,
+    "estimator": EstimatorSettings,
     "predictor": PredictorSettings,
     "supervisor": SupervisorSettings,
 }
@@ -46,7 +48,8 @@ SCHEMAS: dict[str, type] = {
 Settings = Mapping[str, Any]
 
 _LISTEN_S = 1.3
-_MAX_TILT_DEG = 20.0
+_IMU_EVERY_S = 0.02
+_STEADY_M = 0.05
 
 
 class Finding(NamedTuple):
@@ -61,7 +64,8 @@ def examine(settings: Settings, namespace: str) -> Iterator[Finding]:
     yield _check("stop", lambda: _latch(namespace))
     yield (daemon := _check("pigpiod", lambda: _on_board(_daemon)))
     if daemon.ok:
-        yield _check("imu", lambda: _on_board(_imu, settings["imu"]))
+        max_bias_radps = settings["estimator"].attitude.max_bias_radps
+        yield _check("imu", lambda: _on_board(_imu, settings["imu"], max_bias_radps))
         for name in ("down", "front"):
             yield _check(f"{name}_sonar", lambda: _on_board(_sonar, settings["sonars"], name))  # noqa: B023
         yield _check("battery", lambda: _on_board(_battery, settings))
@@ -101,23 +105,22 @@ def _daemon(pi: Pi) -> str:
     return "Version {} at {}:{}.".format(pi.get_pigpio_version(), *pigpiod.address())
 
 
-def _imu(pi: Pi, settings: ImuSettings) -> str:
+def _imu(pi: Pi, settings: ImuSettings, max_bias_radps: float) -> str:
     with pigpiod.i2c_device(pi, settings.i2c.bus, settings.i2c.imu_address) as handle:
         chip = Mpu6050(pi, handle, settings)
-        readings = list(filter(None, (chip.read() for _ in _for_a_while(0.02))))
+        readings = list(filter(None, (chip.read() for _ in _for_a_while(_IMU_EVERY_S))))
         if chip.fault or not readings:
             raise FibiError(chip.fault)
-    x, y, z = np.mean([accel for _, accel in readings], axis=0).tolist()
-    tilt_deg, gravity = math.degrees(math.atan2(math.hypot(x, y), z)), math.hypot(x, y, z)
-    if abs(gravity - GRAVITY) > 2:
-        raise FibiError(f"It feels {gravity:.1f} m/s² at rest. Hold it still, or replace the chip.")
-    if tilt_deg > _MAX_TILT_DEG:
-        raise FibiError(f"It is {tilt_deg:.0f}° from level. Level it, or set the imu's mounting.")
+    check = ImuCheck()
+    for gyro, accel in readings:
+        check.update(ImuSample(0.0, gyro, accel), _IMU_EVERY_S)
+    if fault := check.fault(max_bias_radps):
+        raise FibiError(fault)
     if chip.errors > 3 or chip.resets:
         raise FibiError(
             f"{chip.errors} I2C errors and {chip.resets} resets in a second. Shorten its wires."
         )
-    return f"Chip {chip.identity:#x}, {tilt_deg:.0f}° from level."
+    return f"Chip {chip.identity:#x}, {tilt_deg(check.accel):.0f}° from level."
 
 
 def _sonar(pi: Pi, settings: hcsr04.SonarSettings, name: str) -> str:
@@ -134,9 +137,15 @@ def _sonar(pi: Pi, settings: hcsr04.SonarSettings, name: str) -> str:
         filter(math.isfinite, (hcsr04.range_m(p, settings.air_celsius) for p in pulses_s))
     )
     if ranges_m:
-        return f"{statistics.median(ranges_m):.2f} m, on {len(ranges_m)} of {len(pulses_s)} pings."
+        median_m = statistics.median(ranges_m)
+        steady = sum(abs(range_m - median_m) < _STEADY_M for range_m in ranges_m)
+        if name == "down" and 2 * steady < len(ranges_m):
+            raise FibiError("Its echoes disagree. Hold it still over bare floor, away from noise.")
+        return f"{median_m:.2f} m, on {len(ranges_m)} of {len(pulses_s)} pings."
     if name == "down":
-        raise FibiError("It answers, but finds no floor. Hold it 0.1 to 4 m over a hard one.")
+        raise FibiError(
+            "It answers, but finds no floor. Uncover it, and hold it 0.1 to 4 m over a hard one."
+        )
     return "It answers, with nothing between 2 cm and 4 m."
 
 

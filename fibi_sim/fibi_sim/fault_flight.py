@@ -8,6 +8,7 @@ from collections import deque
 import numpy as np
 
 from fibi_control.motors import MotorGate, MotorSettings
+from fibi_control.stop.check import StopCheck
 from fibi_core.images import encode_jpeg
 from fibi_core.settings import Overrides, load, merged
 from fibi_core.signals import Charge, Command, Frame, RangeSample, Thrust
@@ -45,12 +46,17 @@ class FaultFlight(Flight):
         self.duties = [0.0] * len(MOTORS)
         """What the pins give. They stay as they are while pigpiod is down."""
         self._pushing = Thrust()
+        self._stop_check: StopCheck | None = None
         self._decided_at = -math.inf
         self._jpeg = b""
         self._late_echoes: deque[RangeSample] = deque()
         self._late_commands: deque[Command] = deque()
 
-    stop_confirmed = False
+    @property
+    def stop_confirmed(self) -> bool:
+        """Whether whoever asked for a stop has been told that the motors are off."""
+        verdict = self._stop_check and self._stop_check.verdict(self.time_s)
+        return bool(verdict and verdict.ok)
 
     @property
     def pushes_up(self) -> bool:
@@ -59,6 +65,8 @@ class FaultFlight(Flight):
 
     def stop(self) -> None:
         self.supervisor.set_estop(True)
+        self.gate.stop()
+        self._stop_check = StopCheck(self.time_s)
 
     def step(self) -> None:
         super().step()
@@ -73,6 +81,8 @@ class FaultFlight(Flight):
         if not no_link:
             self.duties = self.gate.duties(now)
             self._pushing = self.thrust if any(self.duties) else Thrust()
+            if self._stop_check:
+                self._stop_check.on_reading(self.duties, now)
 
     def decide(self) -> None:
         super().decide()
