@@ -28,7 +28,7 @@ class Parser(argparse.ArgumentParser):
 def make_parser() -> argparse.ArgumentParser:
     from fibi_bringup.commands import (
         adapt,
-        bags,
+        audit,
         board,
         crash,
         depth,
@@ -39,7 +39,9 @@ def make_parser() -> argparse.ArgumentParser:
         hardware,
         labels,
         predict,
+        recover,
         remote,
+        report,
         rl,
         train,
     )
@@ -52,10 +54,12 @@ def make_parser() -> argparse.ArgumentParser:
         hardware,
         board,
         evaluate,
-        bags,
+        report,
+        recover,
         predict,
         depth,
         labels,
+        audit,
         examples,
         train,
         adapt,

@@ -18,6 +18,12 @@ from fibi_core.salvage import is_unfinished, salvage
 _SUFFIXES = (".mcap", ".db3")
 
 
+def bag_name(path: Path) -> str:
+    """Return the name of a bag's folder, or of its one file without the suffix."""
+    path = path.resolve()
+    return path.name if path.is_dir() else path.stem
+
+
 def is_bag(path: Path) -> bool:
     """A bag's folder, with or without its metadata, or a bare storage file."""
     if path.is_dir():

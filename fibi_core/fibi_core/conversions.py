@@ -32,7 +32,6 @@ from fibi_core.signals import (
     ImuSample,
     Landmarks,
     Mode,
-    Optics,
     Pick,
     Plan,
     Prediction,
@@ -70,7 +69,7 @@ def _set_vector(message: Message, vector: Iterable[float]) -> None:
     message.x, message.y, message.z = map(float, vector)
 
 
-def _floats(values: Iterable[float]) -> list[float]:
+def floats(values: Iterable[float]) -> list[float]:
     return [float(value) for value in values]
 
 
@@ -93,20 +92,6 @@ def unpack_depth(message: Message) -> DepthImage:
     data, width = bytes(message.data), message.width
     ours = message.encoding == "32FC1" and 0 < len(data) == 4 * width * message.height
     return DepthImage(seconds(message.header.stamp), width, data if ours else b"")
-
-
-def pack_optics(message: Message, optics: Optics) -> None:
-    message.width, message.height = optics.width, optics.height
-    message.distortion_model = "plumb_bob"
-    message.d = _floats((*optics.distortion, 0, 0, 0, 0, 0)[:5])
-    message.k = k = _floats(optics.matrix)
-    message.r = _floats((1, 0, 0, 0, 1, 0, 0, 0, 1))
-    message.p = [*k[0:3], 0.0, *k[3:6], 0.0, *k[6:9], 0.0]
-
-
-def unpack_optics(message: Message) -> Optics:
-    matrix, distortion = tuple(_floats(message.k)), tuple(message.d)
-    return Optics(seconds(message.header.stamp), message.width, message.height, matrix, distortion)
 
 
 def pack_range(message: Message, sample: RangeSample) -> None:
@@ -155,7 +140,7 @@ def unpack_celsius(message: Message) -> float:
 
 
 def pack_prediction(message: Message, prediction: Prediction) -> None:
-    message.headings_rad, message.probability, message.clearance_m = map(_floats, prediction[1:])
+    message.headings_rad, message.probability, message.clearance_m = map(floats, prediction[1:])
 
 
 def unpack_prediction(message: Message) -> Prediction:
@@ -165,7 +150,7 @@ def unpack_prediction(message: Message) -> Prediction:
 
 def pack_detection(message: Message, found: Detection) -> None:
     message.label, message.cut = found.label, bool(found.cut)
-    message.box, message.colours = _floats(found.box), _floats(found.colours)
+    message.box, message.colours = floats(found.box), floats(found.colours)
     for name in ("score", "bearing_rad", "range_m", "facing_rad"):
         setattr(message, name, float(getattr(found, name)))
 
@@ -173,7 +158,7 @@ def pack_detection(message: Message, found: Detection) -> None:
 def unpack_detections(message: Message) -> Detections:
     def unpack(each: Message) -> Detection:
         fields: Any = {name: getattr(each, name) for name in Detection._fields}
-        return Detection(**fields | {n: tuple(_floats(fields[n])) for n in ("box", "colours")})
+        return Detection(**fields | {n: tuple(floats(fields[n])) for n in ("box", "colours")})
 
     return Detections(seconds(message.header.stamp), tuple(map(unpack, message.found)))
 
@@ -187,11 +172,11 @@ def unpack_pick(message: Message) -> Pick:
 
 
 def pack_activity(message: Message, activity: Activity) -> None:
-    message.text, message.box = activity.text, _floats(activity.box)
+    message.text, message.box = activity.text, floats(activity.box)
 
 
 def unpack_activity(message: Message) -> Activity:
-    return Activity(message.text, tuple(_floats(message.box)))
+    return Activity(message.text, tuple(floats(message.box)))
 
 
 def pack_state(message: Message, state: State) -> None:

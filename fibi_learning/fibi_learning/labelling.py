@@ -11,6 +11,7 @@ import numpy as np
 
 from fibi_core import conversions, images
 from fibi_core.bags import Bag
+from fibi_core.camera_info import unpack_optics
 from fibi_core.roles import Roles
 from fibi_core.signals import MAX_CLEARANCE_M, Optics
 from fibi_learning.delay import Panning, delay_by_ranges, delay_by_turns
@@ -64,7 +65,7 @@ def label(
     progress("smoothing the range")
     ranges_m, verdicts = RangeTrack(readings).at(stamps - (delay_s or 0.0))
     info = next(bag.messages(topic), None) if (topic := roles.find("optics")) else None
-    optics = conversions.unpack_optics(info[1]) if info else None
+    optics = unpack_optics(info[1]) if info else None
     return Labels(
         camera, stamps, ranges_m, verdicts, delay_s, optics if optics and optics.fov_rad else None
     )

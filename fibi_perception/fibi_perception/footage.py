@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fibi_core.bags import Bag, stamp_of
-from fibi_core.conversions import unpack_optics, unpack_state
+from fibi_core.camera_info import unpack_optics
+from fibi_core.conversions import unpack_state
 from fibi_core.errors import FibiError
 from fibi_core.images import Image, from_message
 from fibi_core.roles import Roles

@@ -1,9 +1,8 @@
-"""`fibi label` and `fibi audit`."""
+"""`fibi label`."""
 
 from __future__ import annotations
 
 import dataclasses
-import itertools
 import math
 from argparse import Namespace
 from typing import Any
@@ -34,22 +33,6 @@ def register(commands: arguments.Commands) -> None:
     )
     arguments.add_topics(label, "camera", "front", "imu", "odom")
     arguments.add_json(label)
-
-    audit = arguments.add_command(commands, "audit", _audit, "find doubtful labels, or drop them")
-    add = audit.add_argument
-    add("labels", type=arguments.path, metavar="SET", help="a folder that `fibi label` wrote")
-    add(
-        "--minutes",
-        type=arguments.number(0.001, 1000),
-        default=2.0,
-        help="of training; 2, if unset",
-    )
-    add("--drop", type=_numbers, metavar="1,5-9", help="these numbers on the last contact sheet")
-    arguments.add_model(audit)
-
-
-def _numbers(text: str) -> list[int]:
-    return list(itertools.chain.from_iterable(map(arguments.whole_range, arguments.names(text))))
 
 
 def _label(options: Namespace) -> None:
@@ -100,27 +83,3 @@ def _in_words(tally: dict[str, Any]) -> str:
         f"{tally['labelled']} of {tally['frames']} frames labelled, {tally['far']} of them as far. "
         f"Dropped: {dropped or 'none'}. The camera's delay {delay}."
     )
-
-
-def _audit(options: Namespace) -> None:
-    from fibi_learning.audit import audit, drop_numbers
-    from fibi_learning.labelled_set import DROPPED_FILE, LABELS_FILE
-    from fibi_learning.recipe import Recipe
-
-    folder = options.labels
-    if not (folder / LABELS_FILE).is_file():
-        raise FibiError(f"{folder}: has no {LABELS_FILE}. Give a folder that `fibi label` wrote.")
-    if options.drop is not None:
-        print(
-            f"Dropped {drop_numbers(folder, options.drop)}. "
-            f"To take one back, edit {folder / DROPPED_FILE}."
-        )
-        return
-    start = options.model or Recipe.start
-    with StatusLine() as line:
-        sheet = audit(
-            folder,
-            Recipe((str(folder.resolve()),), hold_out=False, start=start, minutes=options.minutes),
-            line.show,
-        )
-    print(sheet)

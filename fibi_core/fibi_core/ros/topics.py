@@ -31,6 +31,7 @@ from sensor_msgs.msg import (
 
 from fibi_core import conversions as c
 from fibi_core import signals
+from fibi_core.camera_info import pack_optics, unpack_optics
 from fibi_msgs import msg
 
 V = TypeVar("V")
@@ -107,9 +108,7 @@ CMD_VEL_STAMPED = Topic(
 CAMERA = Topic(
     "camera/image_raw/compressed", CompressedImage, "camera_optical", c.pack_frame, c.unpack_frame
 )
-CAMERA_INFO = Topic(
-    "camera/camera_info", CameraInfo, "camera_optical", c.pack_optics, c.unpack_optics
-)
+CAMERA_INFO = Topic("camera/camera_info", CameraInfo, "camera_optical", pack_optics, unpack_optics)
 DEPTH = Topic("depth/image", Image, "camera_optical", c.pack_depth, c.unpack_depth)
 DEPTH_INFO = replace(CAMERA_INFO, name="depth/camera_info")
 SONAR_FRONT = Topic("sonar/front", Range, "sonar_front", c.pack_range, c.unpack_range)

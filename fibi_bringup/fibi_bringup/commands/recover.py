@@ -1,0 +1,33 @@
+"""`fibi recover`."""
+
+from __future__ import annotations
+
+import contextlib
+from argparse import Namespace
+
+from fibi_bringup import arguments
+from fibi_bringup.output import unused_path, whole_folder
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(
+        commands, "recover", _recover, "copy a cut-short bag into a whole one"
+    )
+    parser.add_argument("bag", type=arguments.path)
+    parser.add_argument("--out", type=arguments.path, help="BAG_recovered, beside it, if unset")
+
+
+def _recover(options: Namespace) -> None:
+    from fibi_core.bag_writer import BagWriter
+    from fibi_core.bags import Bag, bag_name
+
+    out = unused_path(
+        options.out, options.bag.resolve().with_name(f"{bag_name(options.bag)}_recovered")
+    )
+    with Bag(options.bag) as bag, whole_folder(out) as folder:
+        settings = (
+            bag.settings_file.read_text("utf-8", "replace") if bag.settings_file.exists() else ""
+        )
+        with contextlib.closing(BagWriter(folder, settings)) as copy:
+            bag.copy_to(copy)
+    print(f"{out}: {bag.duration_s:.1f} s, {len(bag.types)} topics")
