@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from fibi_bringup import stop
 from fibi_core.errors import FibiError
+from fibi_core.omissions import take_notes
 
 _NO_ROS = (
     "this command needs ROS 2, which PyPI has only for Linux on x86-64 with Python 3.10 to 3.14. "
@@ -93,6 +94,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.ros_args = words[ours:]
         options.run(options)
         sys.stdout.flush()
+        for note in take_notes():
+            print(f"fibi: {note}", file=sys.stderr)
     except FibiError as error:
         return _refuse(str(error))
     except ModuleNotFoundError as error:
