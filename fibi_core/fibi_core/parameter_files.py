@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from fibi_core.errors import FibiError
+from fibi_core.yaml_files import compose, construct
 
-MAX_BYTES = 256_000
-_MAX_DEPTH = 8
 _MARKER = "ros__parameters"
 
 
@@ -31,42 +30,29 @@ class Entry(NamedTuple):
     def shared(self) -> bool:
         return self.node in ("*", "**")
 
+    @property
+    def namespace(self) -> str:
+        """The one namespace that it is for, or "" if it is for any."""
+        scope = self.selector.rpartition("/")[0].strip("/")
+        return "" if scope in ("*", "**") else scope
+
     def applies_to(self, node: str, namespace: str) -> bool:
         """Unlike in ROS 2, a bare node name matches in every namespace."""
-        scope = self.selector.rpartition("/")[0].strip("/")
-        return (self.shared or self.node == node) and scope in ("", "*", "**", namespace.strip("/"))
+        return (self.shared or self.node == node) and self.namespace in ("", namespace.strip("/"))
 
 
 def read_parameter_file(path: Path) -> list[Entry]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise FibiError(f"{path}: over {MAX_BYTES // 1000} kB, so it is not a settings file.")
-        root = yaml.compose(data, yaml.SafeLoader)
-        return [_entry(path, *leaf) for leaf in _leaves(path, root, (), set())] if root else []
-    except OSError as error:
-        raise FibiError(f"{path}: {error.strerror}. Give the path of a settings file.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise FibiError(
-            f"{path}:{line}: not valid YAML: {error.problem}. "
-            "Indent with spaces, and write 'name: value'."
-        ) from None
-    except yaml.YAMLError:
-        raise FibiError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    root = compose(path)
+    return [_entry(path, *leaf) for leaf in _leaves(path, root, (), set())] if root else []
 
 
 def _leaves(
     path: Path, node: yaml.Node, keys: tuple[str, ...], seen: set[tuple[str, ...]]
 ) -> Iterator[tuple[tuple[str, ...], yaml.Node]]:
     where = f"{path}:{node.start_mark.line + 1}"
-    # The bounds also stop YAML aliases that refer to themselves or multiply.
-    if len(keys) > _MAX_DEPTH or len(seen) > 10_000:
-        raise FibiError(f"{where}: nested too deeply to be a settings file.")
     if isinstance(node, yaml.MappingNode):
         for key, child in node.value:
-            yield from _leaves(path, child, (*keys, str(key.value)), seen)
+            yield from _leaves(path, child, (*keys, _name(path, key)), seen)
     elif keys in seen:
         raise FibiError(f"{where}: '{keys[-1]}' is set twice. Keep one.")
     elif keys[-1:] != (_MARKER,) or node.value:
@@ -74,18 +60,27 @@ def _leaves(
         yield keys, node
 
 
+def _name(path: Path, key: yaml.Node) -> str:
+    if not isinstance(key, yaml.ScalarNode):
+        raise FibiError(f"{path}:{key.start_mark.line + 1}: a name here is not plain text.")
+    return str(key.value)
+
+
 def _entry(path: Path, keys: tuple[str, ...], node: yaml.Node) -> Entry:
     where = f"{path}:{node.start_mark.line + 1}"
-    if "\N{NO-BREAK SPACE}" in "".join((*keys, str(node.value))):
+    if isinstance(node, yaml.SequenceNode) and _MARKER in keys:
+        raise FibiError(f"{where}: '{keys[-1]}' is a list, and no setting takes one.")
+    text = node.value if isinstance(node, yaml.ScalarNode) else ""
+    if "\N{NO-BREAK SPACE}" in "".join((*keys, text)):
         raise FibiError(
             f"{where}: holds a non-breaking space, as from a web page. Retype the line."
         )
     if _MARKER not in keys[1:-1]:
         raise FibiError(
-            f"{where}: '{'.'.join(keys) or node.value}' is out of place. Nest a node's name, "
+            f"{where}: '{'.'.join(keys) or text}' is out of place. Nest a node's name, "
             f"then '{_MARKER}' (two underscores), then 'name: value', as in config/."
         )
-    value = yaml.constructor.SafeConstructor().construct_document(node)
+    value = construct(path, node)
     if value is None:
         raise FibiError(f"{where}: '{keys[-1]}' has no value. Give it one, or remove the line.")
     if isinstance(node, yaml.ScalarNode) and isinstance(value, str) and not node.style:
