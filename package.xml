@@ -23,7 +23,6 @@
   <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-huggingface-hub-pip</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
@@ -34,8 +33,8 @@
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-segno</exec_depend>
   <exec_depend>python3-stable-baselines3-pip</exec_depend>
-  <exec_depend>python3-torch</exec_depend>
-  <exec_depend>python3-torchvision</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pytorch-pip</exec_depend>
   <exec_depend>python3-transformers-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

@@ -21,8 +21,8 @@
   <exec_depend>python3-protobuf</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-stable-baselines3-pip</exec_depend>
-  <exec_depend>python3-torch</exec_depend>
-  <exec_depend>python3-torchvision</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pytorch-pip</exec_depend>
   <exec_depend>python3-transformers-pip</exec_depend>
   <!-- onnx and safetensors have no rosdep keys. See docs/install.md. -->
 

@@ -12,7 +12,6 @@
   <exec_depend>fibi_perception</exec_depend>
   <exec_depend>fibi_sensors</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pigpio</exec_depend>

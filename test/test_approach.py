@@ -95,7 +95,7 @@ def test_examples_train_a_detector_that_predict_runs(examples, tmp_path):
     pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
     options = "--task", "target", "--from", "marker", "--minutes", 0.01, "--out", tmp_path / "model"
     assert "no annotated objects" in refusal("train", tmp_path / "absent", *options)
-    assert result_of("train", examples, *options)["before"]["ap50"] > 0.6
+    assert result_of("train", examples, *options, "--keep-worse")["before"]["ap50"] > 0.6
     lines = fibi(
         "predict", examples, "--task=target", "--model", tmp_path / "model", "--json"
     ).stdout

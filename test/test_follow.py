@@ -142,6 +142,6 @@ def test_the_graph_looks_for_people_only_while_it_follows(start, outsider):
 def test_masked_photos_train_a_people_model(tmp_path):
     pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
     quick = "--sim-views", 100, "--minutes", 0.02, "--out", tmp_path / "model"
-    record = result_of("train", "sim", "--task", "people", *quick)
+    record = result_of("train", "sim", "--task", "people", *quick, "--keep-worse")
     assert record["before"]["iou"] > 0.8
     assert record["after"]["iou"] > 0.5

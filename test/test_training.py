@@ -1,5 +1,6 @@
 import json
 import math
+import resource
 import shutil
 
 import cv2
@@ -179,7 +180,7 @@ def test_collect_label_audit_train_and_fly(tmp_path, domain):
         planted.split(",")[0]
     }
 
-    record = result_of("train", labels, "--minutes", 0.05, "--out", model)
+    record = result_of("train", labels, "--minutes", 0.05, "--keep-worse", "--out", model)
     assert record["validated_on"][str(labels)].startswith("recordings 00")
     assert record["frames"][str(labels)] == count - 1
     assert max(record["before"]["error"], record["after"]["error"]) < 0.7
@@ -187,11 +188,29 @@ def test_collect_label_audit_train_and_fly(tmp_path, domain):
     assert result_of("sim", "--model", model, "--duration", 4)["latency_ms_p50"] > 0
 
 
-def test_it_warns_when_training_has_done_harm(tmp_path, rgbd):
+def test_a_model_that_checks_worse_is_refused_and_its_checkpoint_kept(tmp_path, rgbd):
     shutil.copytree(rgbd, wrong := tmp_path / "wrong")
     for folder, depth_mm in ((wrong, 100), (rgbd, 1200)):
         for path in (folder / "depth").iterdir():
             cv2.imwrite(str(path), np.full((120, 160), depth_mm, np.uint16))
-    done = fibi("train", wrong, "--validate", rgbd, "--minutes", 0.2, "--out", tmp_path / "model")
-    assert done.returncode == 0
-    assert "worse than resnet18" in done.stderr
+    out = tmp_path / "model"
+    command = "train", wrong, "--validate", rgbd, "--minutes", 0.2, "--out", out
+    done = fibi(*command)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "worse than resnet18 on 4 held-out frames" in done.stderr
+    assert [path.name for path in out.iterdir()] == ["checkpoint.pt"]
+    kept = fibi(*command, "--keep-worse").stdout
+    assert "worse than resnet18" in kept
+    assert "Use it" not in kept
+    assert Predictor(str(out)).manifest == Recipe().manifest
+
+
+def test_a_full_disk_is_named(tmp_path, rgbd):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    options = "--network=tiny", "--minutes=0.001", "--out", tmp_path / "model"
+    done = fibi("train", rgbd, *options, preexec_fn=fill_disk)
+    assert done.returncode == 2
+    assert "Make room" in done.stderr
+    assert not list((tmp_path / "model").iterdir())

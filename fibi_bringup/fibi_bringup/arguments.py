@@ -5,13 +5,22 @@ from __future__ import annotations
 import argparse
 import math
 import re
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from fibi_bringup.network import names as names
 from fibi_core.roles import ROLES
-from fibi_core.settings import Overrides, for_all, load, merged, profile_files, read_overrides
+from fibi_core.settings import (
+    Overrides,
+    for_all,
+    load,
+    merged,
+    profile_files,
+    read_overrides,
+    unused_settings,
+)
 from fibi_core.signals import MAX_SEED
 
 Commands = Any
@@ -163,7 +172,11 @@ def chosen_topics(options: argparse.Namespace) -> dict[str, str]:
 def overrides_from(options: argparse.Namespace, schemas: Mapping[str, type]) -> Overrides:
     """For each node in `schemas`: the profiles, then the user's files, then the other options."""
     files = [*profile_files(options.profile), *options.settings]
-    from_files = read_overrides(files, schemas, getattr(options, "namespace", ""))
+    scope = getattr(options, "namespace", "")
+    from_files = read_overrides(files, schemas, scope)
+    for note in [unused_settings(file, schemas, scope) for file in options.settings]:
+        if note:  # At once, since a flight's end is too late to hear it.
+            print(f"fibi: {note}", file=sys.stderr)
     chosen = {setting: getattr(options, option, None) for option, setting in _SETTINGS.items()}
     chosen["fitted.front_sonar"] = False if getattr(options, "camera_only", False) else None
     overrides = merged(from_files, **for_all(schemas, chosen))

@@ -21,6 +21,8 @@ from fibi_core.parameter_files import Entry, read_parameter_file
 
 CONFIG_DIR = (Path(__file__).parent / "config").resolve()
 
+_UNUSED_NAMED = 6
+
 T = TypeVar("T")
 
 Overrides = Mapping[str, Mapping[str, Any]]
@@ -134,6 +136,34 @@ def read_overrides(
             remedy = suggest(entry.name, names)
             raise FibiError(f"{entry.where}: there is no setting '{entry.name}'. {remedy}")
     return {node: values_for(schema, node, entries, namespace) for node, schema in schemas.items()}
+
+
+def unused_settings(path: Path, schemas: Mapping[str, type], namespace: str = "") -> str:
+    """Return a sentence that names what a user's file sets and no node here reads, or "".
+
+    One file may serve every command, and several blimps. But one that names only other namespaces
+    than this is refused, since its limits would be lost.
+    """
+    entries, namespace = read_parameter_file(path), namespace.strip("/")
+    scoped = [entry for entry in entries if entry.namespace]
+    if scoped and namespace not in {entry.namespace for entry in scoped}:
+        first = scoped[0]
+        if not namespace or len(scoped) == len(entries):
+            raise FibiError(
+                f"{first.where}: is for the namespace /{first.namespace}, but this runs in "
+                f"/{namespace}. Give that --namespace, or write '{first.node}:' to mean any."
+            )
+    known = {node: specs(schema) for node, schema in schemas.items()}
+    unused = [
+        f"{entry.selector.strip('/')}.{entry.name}".removeprefix("**/").removeprefix("**.")
+        for entry in entries
+        if not any(
+            entry.applies_to(node, namespace) and entry.name in known[node] for node in known
+        )
+    ]
+    more = f" and {len(unused) - _UNUSED_NAMED} more" if len(unused) > _UNUSED_NAMED else ""
+    named = ", ".join(unused[:_UNUSED_NAMED])
+    return named and f"{path}: no node of this command reads {named}{more}."
 
 
 def as_parameter_file(settings: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import io
 import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
@@ -40,12 +41,13 @@ def export(
         torch.onnx.export(
             copy.deepcopy(network).cpu().eval(),
             examples,
-            full,
+            traced := io.BytesIO(),  # torch's own writer does not say that a disk is full.
             input_names=network.inputs,
             output_names=["prediction"],
             opset_version=13,
             dynamo=False,
         )
+        full.write_bytes(traced.getbuffer())
         quantization.quant_pre_process(full, tidy, skip_symbolic_shape=True)
         if manifest.task != COLLISION:  # MobileNetV3's activations span too much for 8 bits.
             tidy.replace(folder / NETWORK_FILE)

@@ -14,6 +14,7 @@ from numpy.random import Generator
 
 from fibi_core.errors import FibiError
 from fibi_core.images import decode, encode_jpeg
+from fibi_core.omissions import take_notes
 from fibi_core.signals import Box, Detection
 from fibi_learning import voc
 from fibi_learning.augment import recolour
@@ -43,7 +44,7 @@ class TargetSet(Dataset[Boxed]):
         if not (labels := {label for sample in samples for label, _ in sample.boxes}):
             raise FibiError(
                 f"{path}: no annotated objects here. Give a folder of photos and their Pascal VOC "
-                "XML files. `fibi examples` writes one."
+                f"XML files. `fibi examples` writes one. {' '.join(take_notes())}".strip()
             )
         labels |= set(self.manifest.labels)
         if self.recipe.start_model and len(labels) > len(self.manifest.labels):

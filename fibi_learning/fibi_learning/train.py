@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 import json
+import pickle
+import shutil
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -24,6 +27,7 @@ from fibi_learning.people_set import PeopleSet
 from fibi_learning.recipe import Recipe
 from fibi_learning.samples import Sample
 from fibi_learning.target_set import TargetSet
+from fibi_learning.verdict import is_worse, verdict
 from fibi_perception.model import COLLISION, DEPTH, MANIFEST_FILE, PEOPLE, TARGET
 
 CHECKPOINT_FILE, RECORD_FILE, CURVES_FILE = "checkpoint.pt", "training.json", "curves.svg"
@@ -47,12 +51,15 @@ def train(
     out: Path,
     progress: Callable[[str], None],
     given: Mapping[str, list[Sample]] | None = None,
+    *,
+    keep_worse: bool = True,
 ) -> dict[str, Any]:
     """Write a model folder and return its record. An interrupted run goes on from its checkpoint.
 
     A held-out recording may be a room's only one. So the first part of the run is a trial, which is
     scored on what was held out, and the rest learns from everything.
-    `given` holds sources beyond the recipe's, by name.
+    `given` holds sources beyond the recipe's, by name. Unless `keep_worse`, a model that scores
+    worse than the one that it started from is refused, and only the checkpoint is left.
     """
     checkpoint, dataset = _claim(out, recipe), _DATASETS[recipe.task](recipe, progress, given)
     manifest, validation = dataset.manifest, dataset.validation
@@ -91,15 +98,29 @@ def train(
         dataset.use_everything()
 
     progress("exporting to ONNX")
-    export(learner.network, manifest, frames, out, keep_float=recipe.keep_float)
+    before = dataset.score(model) if (model := recipe.start_model) and validation else None
+    with tempfile.TemporaryDirectory(suffix=".partial", dir=out) as scratch:
+        export(learner.network, manifest, frames, Path(scratch), keep_float=recipe.keep_float)
+        after = after or (dataset.score(Path(scratch)) if validation else None)
+        if is_worse(before, after) and not keep_worse:
+            raise FibiError(
+                f"{verdict(before, after, len(validation), recipe.start)} No model was written. "
+                "Collect more, run `fibi audit`, or train for longer. The checkpoint is in "
+                f"{out}: repeat the command with --keep-worse to have the model anyway."
+            )
+        for path in Path(scratch).iterdir():
+            shutil.rmtree(out / path.name, ignore_errors=True)  # From a run that was stopped here.
+            path.replace(out / path.name)
     record = {
         "recipe": dataclasses.asdict(recipe),
         "frames": {name: len(samples) for name, samples in dataset.sources.items()},
         "frames_seen": steps * recipe.batch,
         "loss": mean_loss,
         "validated_on": dataset.held_out,
-        "before": dataset.score(model) if (model := recipe.start_model) and validation else None,
-        "after": after or (dataset.score(out) if validation else None),
+        "validation_frames": len(validation),
+        "before": before,
+        "after": after,
+        "verdict": verdict(before, after, len(validation), recipe.start),
         "curve": [
             dict(zip(("minutes", "training", "validation"), row, strict=True)) for row in curve
         ],
@@ -120,7 +141,10 @@ def _claim(out: Path, recipe: Recipe) -> dict[str, Any] | None:
         if out.is_file() or any(path.suffix != ".partial" for path in out.glob("*")):
             raise FibiError(f"{out}: is not an empty folder. Give another --out.")
         return None
-    checkpoint: dict[str, Any] = torch.load(out / CHECKPOINT_FILE, map_location="cpu")
+    try:
+        checkpoint: dict[str, Any] = torch.load(out / CHECKPOINT_FILE, map_location="cpu")
+    except (RuntimeError, EOFError, pickle.UnpicklingError):
+        raise FibiError(f"{out / CHECKPOINT_FILE}: is damaged. Give another --out.") from None
     if Recipe(**checkpoint["recipe"]) != recipe:
         raise FibiError(
             f"{out}: holds an unfinished run with other options ({checkpoint['recipe']}). "
@@ -130,6 +154,15 @@ def _claim(out: Path, recipe: Recipe) -> dict[str, Any] | None:
 
 
 def _save(out: Path, recipe: Recipe, state: dict[str, Any]) -> None:
+    """It goes through memory, because torch's own writer does not say that a disk is full."""
+    torch.save({"recipe": dataclasses.asdict(recipe), **state}, buffer := io.BytesIO())
     partial = out / f"{CHECKPOINT_FILE}.partial"
-    torch.save({"recipe": dataclasses.asdict(recipe), **state}, partial)
+    try:
+        partial.write_bytes(buffer.getbuffer())
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise FibiError(
+            f"{out}: {error.strerror}. Make room, and repeat the command: it goes on from its "
+            "last checkpoint."
+        ) from None
     partial.replace(out / CHECKPOINT_FILE)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import sys
 from argparse import Namespace
 from typing import Any
 
@@ -16,14 +15,6 @@ from fibi_core.signals import MAX_SEED
 
 _SHAPE = ("network", "heads", "split", "width", "height")
 _COLLISION_ONLY = ("network", "heads", "split", "teacher", "keep_float")
-_FIGURES = {
-    "error_m": "clearance error {error:.0%} ({error_m:.2f} m)",
-    "auc": "AUC {auc:.3f}",
-    "answered": "depth error {error:.1%}, with {answered:.0%} of pixels answered",
-    "iou": "IoU {iou:.3f}",
-    "ap50": "average precision {ap50:.3f}",
-    "box_iou": "boxes overlap by {box_iou:.2f}",
-}
 
 
 def register(commands: arguments.Commands) -> None:
@@ -73,6 +64,7 @@ def register(commands: arguments.Commands) -> None:
     )
     add("--teacher", action="store_true", help="have DINOv2 give every real frame a depth map")
     add("--keep-float", action="store_true", help="also write DIR/float, without int8")
+    add("--keep-worse", action="store_true", help="write the model even if it checks worse")
     add("--seed", type=number(0, MAX_SEED, int))
     add = parser.add_argument_group(
         "another shape of network, which starts from imagenet, or from scratch if tiny"
@@ -126,26 +118,18 @@ def _run(options: Namespace) -> None:
             f"--{reshaped[0]} cannot change {recipe.start}. Leave it out, or use --from {first}."
         )
     with StatusLine(eager=False) as line:
-        record = train(recipe, options.out, line.show)
+        record = train(recipe, options.out, line.show, keep_worse=options.keep_worse)
     print(
         as_json({"model": str(options.out), **record})
         if options.json
         else _in_words(options, record)
     )
-    before, after = record["before"], record["after"]
-    if before and after["error"] > before["error"]:
-        print(
-            f"Warning: this model is worse than {recipe.start}, which it started from. Fly that one, "
-            "and collect more, run `fibi audit`, or train for longer.",
-            file=sys.stderr,
-        )
 
 
 def _in_words(options: Namespace, record: dict[str, Any]) -> str:
+    from fibi_learning.verdict import is_worse
+
     lines = [f"{name}: validated on {part}." for name, part in record["validated_on"].items()]
-    for when in ("before", "after"):
-        if scores := record[when]:
-            known = (words for key, words in _FIGURES.items() if scores.get(key) is not None)
-            lines.append(f"{when.title():6}  {', '.join(known).format(**scores)}")
-    option = arguments.model_option(options.task)
-    return "\n".join([*lines, f"The model is in {options.out}. Use it with {option}."])
+    advice = f" Use it with {arguments.model_option(options.task)}."
+    advice *= not is_worse(record["before"], record["after"])
+    return "\n".join([*lines, record["verdict"], f"The model is in {options.out}.{advice}"])

@@ -6,10 +6,12 @@ The ASK SDK's own check rests on oscrypto, which fails to load with OpenSSL 3.0.
 from __future__ import annotations
 
 import base64
+import contextlib
 import functools
 import os
 import posixpath
 import re
+import warnings
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -19,12 +21,14 @@ from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.utils import CryptographyDeprecationWarning
 from cryptography.x509 import verification
 
 from fibi_core.errors import FibiError
 
 _HOST, _SIGNER = "s3.amazonaws.com", "echo-api.amazon.com"
 _TIMEOUT_S, _MAX_CHAIN_BYTES = 4.0, 64_000
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
 
 
 def verify(chain_url: str, signature: str, body: bytes) -> None:
@@ -61,6 +65,15 @@ def _chain(url: str) -> list[x509.Certificate]:
 
 @functools.cache
 def _roots() -> verification.Store:
-    """The same that `requests` trusts."""
+    """Return the roots that `requests` trusts, less any that `cryptography` will not load.
+
+    The bundle has a few old ones that break RFC 5280, and one of those must not spoil the rest.
+    """
     bundle = Path(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
-    return verification.Store(x509.load_pem_x509_certificates(bundle.read_bytes()))
+    roots = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", CryptographyDeprecationWarning)
+        for text in _CERTIFICATE.findall(bundle.read_bytes()):
+            with contextlib.suppress(ValueError, CryptographyDeprecationWarning):
+                roots.append(x509.load_pem_x509_certificate(text))
+    return verification.Store(roots)
