@@ -21,6 +21,7 @@ _TURN_NOISE_RADPS2 = 0.03
 _FORWARD_NOISE_RADPS2 = 0.06
 _VERTICAL_NOISE_MPS2 = 0.015
 _DEAD_GAIN = 0.3
+_DEAD_VERTICAL_GAIN = 0.4  # The climb rate behind it comes partly from the command.
 _PLAIN_MPS2 = 0.33
 _SOUND_GAIN = 0.5
 _PITCH_WEIGHT = 0.5  # Pitch is the noisier witness of the two, since the blimp swings.
@@ -184,7 +185,7 @@ class Obedience:
         gain = self._vertical.gains()[0]
         if gain.surely_under(0.0) and gain.value < _REVERSED_GAIN:
             return f"The vertical motor is reversed. {_RECALIBRATE}"
-        weak = gain.value + gain.error < _DEAD_GAIN
+        weak = gain.value + gain.error < _DEAD_VERTICAL_GAIN
         # A small change of weight, once the motor has made up for it, looks weak too, but faintly.
         plainly_weak = weak and airborne and self._vertical.excitation > _PLAIN_MPS2
         lasted = self._lasts("weak", plainly_weak, dt) > _DEAD_FOR_S
