@@ -29,6 +29,7 @@ def test_landing_ends_with_no_sonar_at_all():
     assert flight.supervisor.set_mode("land", flight.time_s)[0]
     assert fly(flight, 20.0)[-1].position[2] < 0.2
     assert flight.supervisor.mode is Mode.IDLE
+    assert flight.estimator.height.height_m == 0
 
 
 def test_it_cannot_be_flown_above_the_ceiling():

@@ -143,6 +143,7 @@ class Estimator:
         sonar.advance(body, self._forces.vertical_n / body.vertical_mass_kg, thrust.armed, dt)
         if not thrust.armed:
             self._obedience = None
+            height.rest()
             return
         self._obedience = obedience = self._obedience or Obedience(attitude)
         if obedience.sense(body, self._forces, sample.accel[2], height.climb_mps, dt):

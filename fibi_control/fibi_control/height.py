@@ -114,6 +114,11 @@ class HeightFilter:
         self.lift_mps2 += (1 - keep) ** 3 * error_m / dt**2
         return True
 
+    def rest(self) -> None:
+        """With the motors off, stop a height that was reckoned with no echoes at the floor."""
+        if self.height_m < 0:
+            self.height_m = self.climb_mps = 0.0
+
     def replace(self, rise_m: float, climb_mps: float, lift_mps2: float) -> None:
         """Take another reckoning in place of what the latest echoes, now known to be false, gave."""
         self.height_m += rise_m

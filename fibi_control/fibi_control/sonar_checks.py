@@ -16,7 +16,9 @@ _FROZEN_S = 2.0
 _FROZEN_ECHOES = 12
 _COVERED_ECHOES = 3
 _APPROACH_M = 0.2  # A surface that is really at the sonar's face was this near a moment before.
-_STEADY_M = 0.02
+_STEADY_M = 0.02  # A range that keeps within this is steady, or within more if it jitters.
+_MOST_STEADY_M = 0.07
+_JITTER_ECHOES = 8
 _SMOOTHING = 0.5
 _JUMP_M = 0.12
 _SETTLING_S = 5.0
@@ -70,7 +72,9 @@ class DownSonarCheck:
         self._frozen = FrozenRange()
         self._too_near = 0  # Echoes in a row.
         self._proven = False  # Whether the range to this surface has been seen to change.
-        self._unexpected = False
+        self._unexpected = False  # Whether it appeared from nowhere, and has not changed since.
+        self._last_gaps_m = 0.0, 0.0
+        self._jitter_m = 0.0
         self._smooth_m = self._steady_m = math.inf
         self._time_s = self._steady_s = self._fast_s = self._dipped_s = 0.0
         self._dipped_at = -math.inf
@@ -95,13 +99,17 @@ class DownSonarCheck:
             return "Its echoes disagree. Shield it from the motors' noise."
         return ""
 
+    @property
+    def _band_m(self) -> float:
+        return min(max(_STEADY_M, 2 * self._jitter_m), _MOST_STEADY_M)
+
     def on_echo(self, settings: HeightSettings, range_m: float) -> None:
         gap_m, height = max(range_m, SONAR_MIN_M), self._height
         near = gap_m < TOUCHDOWN_M if self._armed else gap_m <= SONAR_MIN_M
         expected = height.anchored and height.clearance_m < _APPROACH_M
         covered = near and (self._too_near >= _COVERED_ECHOES or not expected)
         self._too_near = self._too_near + 1 if covered else 0
-        if covered or (self.stuck and abs(gap_m - self._steady_m) < 2 * _STEADY_M):
+        if covered or (self.stuck and abs(gap_m - self._steady_m) < 2 * self._band_m):
             return
         before_m = height.height_m
         if not height.correct(settings, gap_m, may_be_floor=self._proven):
@@ -110,9 +118,10 @@ class DownSonarCheck:
         if abs(gap_m - self._smooth_m) > _JUMP_M + abs(height.climb_mps):
             self._on_new_surface(gap_m, expected=abs(gap_m - before_m) < _JUMP_M)
             return
+        self._measure_jitter(gap_m)
         self._smooth_m += _SMOOTHING * (gap_m - self._smooth_m)
         frozen = self._frozen.update(gap_m, self._time_s)
-        if abs(self._smooth_m - self._steady_m) > _STEADY_M:
+        if abs(self._smooth_m - self._steady_m) > self._band_m:
             if self.wants_dip:  # The sonar was right all along, and so the filter was too.
                 self._dipped_at, height.steady_lift_mps2 = self._time_s, self._lift_before_dip_mps2
             self._steady_m, self._proven, self._unexpected = self._smooth_m, True, False
@@ -126,9 +135,16 @@ class DownSonarCheck:
             repeats = self._frozen.echoes >= _REPEATS and self._reckoned_mps > _REPEATS_MPS
             self.wants_dip |= repeats or self._fast_s > _PLAIN_S
 
+    def _measure_jitter(self, gap_m: float) -> None:
+        """Average the range's second difference, which a steady climb does not add to."""
+        earlier_m, last_m = self._last_gaps_m
+        self._last_gaps_m = last_m, gap_m
+        self._jitter_m += (abs(gap_m - 2 * last_m + earlier_m) - self._jitter_m) / _JITTER_ECHOES
+
     def _on_new_surface(self, gap_m: float, expected: bool) -> None:
         """Any surface but the floor, where the floor should be, may be something in the beam."""
         self._smooth_m = self._steady_m = gap_m
+        self._last_gaps_m = gap_m, gap_m
         self._proven, self._unexpected = False, not expected
         self._proven_lift_mps2 = self._lift_mps2 = self._height.steady_lift_mps2
         self._steady_s = min(self._steady_s, _SETTLING_S)

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import onnx
 import torch
 from onnxruntime import quantization
 
@@ -49,6 +50,7 @@ def export(
         )
         full.write_bytes(traced.getbuffer())
         quantization.quant_pre_process(full, tidy, skip_symbolic_shape=True)
+        _drop_unused_domains(tidy)
         if manifest.task != COLLISION:  # MobileNetV3's activations span too much for 8 bits.
             tidy.replace(folder / NETWORK_FILE)
         else:
@@ -59,6 +61,15 @@ def export(
                 tidy.replace(folder / FLOAT_DIR / NETWORK_FILE)
                 manifest.write(folder / FLOAT_DIR)
     manifest.write(folder)
+
+
+def _drop_unused_domains(path: Path) -> None:
+    """ONNX Runtime lists every operator set that it knows, and an older one then refuses the file."""
+    model = onnx.load(path)
+    used = {node.domain for node in model.graph.node}
+    for unused in [each for each in model.opset_import if each.domain not in used]:
+        model.opset_import.remove(unused)
+    onnx.save(model, path)
 
 
 def _quantise(source: Path, target: Path, images: Iterable[Image]) -> None:
