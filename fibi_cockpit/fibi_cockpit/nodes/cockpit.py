@@ -31,6 +31,7 @@ _SHOWN: dict[str, topics.Topic[Any]] = {
     "flight": topics.FLIGHT_STATE,
     "state": topics.ODOM,
     "setpoint": topics.SETPOINT,
+    "bump": topics.BUMP,
     "collision": topics.COLLISION,
     "people": topics.PEOPLE,
     "targets": topics.TARGETS,
