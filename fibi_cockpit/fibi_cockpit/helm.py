@@ -5,66 +5,18 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from typing import NamedTuple
 
 from fibi_cockpit.blimp import Blimp
+from fibi_cockpit.move import FULL_STICK, Axis, Move
 from fibi_cockpit.telemetry import Telemetry
 from fibi_core.errors import FibiError
-from fibi_core.geometry import clamp, wrap
-from fibi_core.signals import Command, Mode, Setpoint, State
+from fibi_core.geometry import clamp
+from fibi_core.signals import Command, FlightState, Mode
 
-FULL_STICK = Command(forward_mps=0.3, climb_mps=0.2, turn_radps=0.6)
 DEAD_MAN_S = 0.4
 
 _BEAT_S = 0.1
-_TAKE_OVER_S = 1.0
-_STALLED_S = 4.0
-_LONGEST_MOVE_S = 30.0
-_SETTLE_S = 1.5
-
-
-class Axis(NamedTuple):
-    field: int
-    """Of a `Command`."""
-    gain: float
-    """Speed for each unit left to go. Low enough for a coasting body not to overshoot."""
-    near_enough: float
-
-
-FORWARD, CLIMB, TURN = Axis(0, 0.4, 0.05), Axis(1, 1.5, 0.015), Axis(2, 0.8, 0.05)
-
-
-class Move:
-    """A bounded motion, measured by odometry."""
-
-    def __init__(self, axis: Axis, amount: float) -> None:
-        self.axis, self.amount = axis, amount
-        self.done = 0.0
-        self.cut_short = ""
-        """Why, in words."""
-        self.ended = asyncio.Event()
-        self.gained_at, self._least_left = 0.0, math.inf
-        self._start: State | None = None
-        self._turned_rad = 0.0
-
-    def left(self, state: State, setpoint: Setpoint, now: float) -> float:
-        """Take in the latest odometry, and return how much is still to go."""
-        self._start = start = self._start or state
-        east, north, up = (a - b for a, b in zip(state.position, start.position, strict=True))
-        self._turned_rad += wrap(state.yaw - start.yaw - self._turned_rad)
-        ahead = east * math.cos(start.yaw) + north * math.sin(start.yaw)
-        self.done = (ahead, up, self._turned_rad)[self.axis.field]
-        # A climb moves a target, which the blimp then follows.
-        aimed = setpoint.height_m - start.position[2] if self.axis is CLIMB else self.done
-        left = math.copysign(1, self.amount) * (self.amount - aimed)
-        if left < self._least_left - self.axis.near_enough / 2:
-            self._least_left, self.gained_at = left, now
-        return left
-
-    def command(self, left: float) -> Command:
-        speeds, field = [0.0, 0.0, 0.0], self.axis.field
-        speeds[field] = math.copysign(min(self.axis.gain * left, FULL_STICK[field]), self.amount)
-        return Command(*speeds)
+_NEWS_S = 0.3  # By then the supervisor has reported what a request led to.
 
 
 class Helm:
@@ -76,6 +28,8 @@ class Helm:
         self._driven_at = -math.inf
         self._timer: asyncio.TimerHandle | None = None
         self._move: Move | None = None
+        self._requests = 0
+        self._answered_at = -math.inf
         self._tasks: set[asyncio.Task[None]] = set()
 
     def drive(self, driver: object, sticks: tuple[float, float, float]) -> None:
@@ -99,12 +53,28 @@ class Helm:
         if self._timer:
             self._timer.cancel()
         if self._move:
-            self._move.cut_short = why
+            self._move.end(why)
         self._driver = self._timer = self._move = None
 
     async def set_mode(self, mode: str) -> None:
         self.release(self._driver)
-        await self._blimp.set_mode(mode)
+        await self._request(mode)
+
+    async def flight(self) -> FlightState:
+        """Return the flight's state, once it shows every change of mode that was asked for here."""
+        while self._requests or time.monotonic() - self._answered_at < _NEWS_S:
+            await asyncio.sleep(_BEAT_S / 4)
+        if not (flight := self._telemetry.flight):
+            raise FibiError("I cannot hear the blimp.")
+        return flight
+
+    async def brake(self) -> bool:
+        """End any move or mode in a hover. Returns False in `idle`, whose motors must not start."""
+        self.release(self._driver)
+        if (await self.flight()).mode is Mode.IDLE:
+            return False
+        await self.set_mode(Mode.TELEOP.value)
+        return True
 
     async def set_estop(self, stopped: bool) -> str:
         self.let_go("of the emergency stop")
@@ -114,16 +84,35 @@ class Helm:
         return await self._blimp.adapt(task)
 
     async def start(self, driver: object, axis: Axis, amount: float) -> Move:
-        if self._mode is None:
-            raise FibiError("I cannot hear the blimp, so I did not move.")
-        if self._mode is Mode.IDLE:
-            raise FibiError("My motors are off. Choose teleop or explore first.")
-        await self.set_mode(Mode.TELEOP.value)
-        self.let_go("I was told to do something else")
+        """Take over from any flying mode, and begin a move. It never starts idle motors."""
+        self.release(self._driver)
+        # It is on record before any wait, so that a stop in the meantime ends it.
         self._driver, self._move = driver, (move := Move(axis, amount))
+        try:
+            if (await self.flight()).mode is Mode.IDLE:
+                raise FibiError('My motors are off, so I did not move. Say "take off" first.')
+            if not move.over:
+                await self._request(Mode.TELEOP.value)
+        except FibiError:
+            if self._move is move:
+                self.let_go("it was refused")
+            raise
         self._tasks.add(task := asyncio.create_task(self._fly(move)))
         task.add_done_callback(self._tasks.discard)
         return move
+
+    async def finish(self, move: Move) -> None:
+        """Wait until the move is over."""
+        while not move.over:
+            await asyncio.sleep(_BEAT_S)
+
+    async def _request(self, mode: str) -> None:
+        self._requests += 1
+        try:
+            await self._blimp.set_mode(mode)
+        finally:
+            self._requests -= 1
+            self._answered_at = time.monotonic()
 
     def _steer(self, command: Command) -> None:
         """Stamp it with the last time heard from the blimp, so that no two clocks need agree."""
@@ -136,25 +125,15 @@ class Helm:
         return flight.mode if flight else None
 
     async def _fly(self, move: Move) -> None:
-        telemetry, began, arrived_at = self._telemetry, time.monotonic(), math.inf
-        while (now := time.monotonic()) - arrived_at < _SETTLE_S and not move.cut_short:
+        telemetry = self._telemetry
+        while not move.over:
             state, setpoint, flight = telemetry.state, telemetry.setpoint, telemetry.flight
+            now = time.monotonic()
             if not (state and setpoint and flight):
-                move.cut_short = "the link to the blimp is lost"
-                break
-            left = move.left(state, setpoint, now)
-            if flight.mode is not Mode.TELEOP:
-                if now - began > _TAKE_OVER_S:
-                    move.cut_short = f"the mode changed to {flight.mode.value}"
-            elif arrived_at == math.inf:
-                if left < move.axis.near_enough:
-                    arrived_at, left = now, 0.0
-                elif now - move.gained_at > _STALLED_S or now - began > _LONGEST_MOVE_S:
-                    move.cut_short = f"I could get no further. {flight.reason}".strip(" .")
-                    break
-                self._steer(move.command(left))
-            await asyncio.sleep(_BEAT_S)
+                move.end("the link to the blimp is lost")
+            elif command := move.step(state, setpoint, flight, now - telemetry.age_s("bump"), now):
+                self._steer(command)
+            if not move.over:
+                await asyncio.sleep(_BEAT_S)
         if self._move is move:
-            self._move = None
             self.release(self._driver)
-        move.ended.set()

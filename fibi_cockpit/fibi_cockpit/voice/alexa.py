@@ -12,7 +12,7 @@ from typing import Any
 from aiohttp import web
 from ask_sdk_core.exceptions import SerializationException
 from ask_sdk_core.skill_builder import SkillBuilder
-from ask_sdk_model import RequestEnvelope
+from ask_sdk_model import RequestEnvelope, SessionEndedReason
 
 from fibi_cockpit.voice import signatures
 from fibi_cockpit.voice.assistant import HELP, Assistant, Reply, Speaker
@@ -24,6 +24,7 @@ MAX_REQUEST_BYTES, MAX_REQUESTS_A_SECOND = 128_000, 5
 
 _MAX_AGE_S = 150.0  # Amazon's rule.
 _PATIENCE_S = 6.0  # Alexa gives up after 8 s.
+_TOLD_TO_EXIT = SessionEndedReason.USER_INITIATED  # All that the skill hears of "exit" or "quit".
 
 
 class Endpoint:
@@ -75,6 +76,8 @@ class Endpoint:
             self._session = session, Speaker(_PATIENCE_S)
         if request.object_type == "LaunchRequest":
             return Reply(HELP, asks=True)
+        if request.object_type == "SessionEndedRequest" and request.reason == _TOLD_TO_EXIT:
+            await self._assistant.answer(Intent("AMAZON.StopIntent", {}), self._session[1])
         if request.object_type != "IntentRequest":
             return None
         slots = {name: slot.value for name, slot in (request.intent.slots or {}).items()}

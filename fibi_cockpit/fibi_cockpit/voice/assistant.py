@@ -6,21 +6,23 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
-from fibi_cockpit.helm import CLIMB, FORWARD, TURN, Axis, Helm
+from fibi_cockpit.helm import Helm
 from fibi_cockpit.photos import Photos
 from fibi_cockpit.telemetry import Telemetry
-from fibi_cockpit.voice import posting
+from fibi_cockpit.voice import guessing, motions, posting
 from fibi_cockpit.voice.intents import Intent
+from fibi_cockpit.voice.motions import Motion
 from fibi_core.errors import FibiError
 from fibi_core.signals import Mode
 
 HELP = (
     "You can say: take a picture, name it, show it or post it; go forward, back, up or down, "
     "by an amount; turn left or right; explore; follow me; approach the target; "
-    "adapt to me or to this room; land; stop; or status."
+    "adapt to me or to this room; take off; land; stop; or status."
 )
 
 _SETTING_OFF = {
@@ -29,32 +31,16 @@ _SETTING_OFF = {
     "Approach": "I will fly to the target once I see it.",
 }
 _CONFIRM_WITHIN_S = 60.0
-_METRES = {"m": 1.0, "cm": 0.01, "ft": 0.3048, "inch": 0.0254}
-_SHARES = {"half": "0.5", "one": "1"}
-
-
-class _Way(NamedTuple):
-    axis: Axis
-    sign: int
-    usual: float
-    most: float
-    """Both in metres, or for a turn in degrees."""
-
-
-_WAYS = {
-    "forward": _Way(FORWARD, 1, 0.5, 2.0),
-    "back": _Way(FORWARD, -1, 0.5, 1.0),  # Nothing looks backwards.
-    "up": _Way(CLIMB, 1, 0.3, 1.0),
-    "down": _Way(CLIMB, -1, 0.3, 1.0),
-    "left": _Way(TURN, 1, 90.0, 360.0),
-    "right": _Way(TURN, -1, 90.0, 360.0),
-    "around": _Way(TURN, 1, 180.0, 360.0),
-}
+_TAKE_OFF_M = 1.2
+_AIRBORNE_M = 0.6
+_ALREADY_OFF = "My motors are already off."
 
 
 class Reply(NamedTuple):
     text: str
     asks: bool = False
+    understood: bool = True
+    """False if the words were not understood, or what they asked for was refused."""
 
 
 class Speaker:
@@ -73,75 +59,112 @@ class Assistant:
     ) -> None:
         """`show` tells every open cockpit of a change in the gallery, and says how many there are."""
         self._helm, self._telemetry, self._photos, self._show = helm, telemetry, photos, show
+        self._it: str | None = None
+        """The picture that was last taken, named or asked for, by anyone."""
 
     async def answer(self, intent: Intent, speaker: Speaker) -> Reply:
-        offer, speaker.offer = speaker.offer, None
-        if offer and time.monotonic() - offer[2] > _CONFIRM_WITHIN_S:
-            offer = None
-        name = intent.slots.get("name")
         try:
-            match intent.name.removeprefix("AMAZON.").removesuffix("Intent"):
-                case "TakePicture":
-                    return Reply(self.take())
-                case "NamePicture":
-                    return Reply(self.rename(None, name or ""))
-                case "ShowPicture":
-                    return Reply(self._show_picture(name))
-                case "PostPicture":
-                    return self._offer(name, speaker)
-                case "Yes" if offer:
-                    return Reply(await self._post(offer[0], offer[1], speaker))
-                case "No" | "Cancel" if offer:
-                    return Reply("I did not post it.")
-                case "Yes" | "No":
-                    return Reply("I was not waiting for an answer.")
-                case "Move" | "Turn":
-                    return Reply(await self._move(intent, speaker))
-                case "Explore" | "Follow" | "Approach" as mode:
-                    await self._helm.set_mode(mode.lower())
-                    return Reply(await self._with_failsafe(_SETTING_OFF[mode]))
-                case "AdaptToPerson":
-                    return Reply(await self._helm.adapt("people"))
-                case "AdaptToRoom":
-                    return Reply(await self._helm.adapt("collision"))
-                case "Land":
-                    return Reply(await self._if_flying(Mode.LAND, "I am landing."))
-                case "Stop" | "Cancel" | "Hover":
-                    return Reply(await self._if_flying(Mode.TELEOP, "I am braking to a hover."))
-                case "EmergencyStop":
-                    return Reply(await self._helm.set_estop(True))
-                case "Status":
-                    return Reply(self._status())
-                case "Help":
-                    return Reply(HELP, asks=True)
-            return Reply(f"I did not understand that. {HELP}", asks=True)
+            reply = await self._carry_out(intent, speaker)
         except FibiError as error:
-            return Reply(str(error))
+            return Reply(str(error), understood=False)
         except OSError as error:
-            return Reply(f"The photo folder failed: {error.strerror}.")
+            return Reply(f"The photo folder failed: {error.strerror}.", understood=False)
+        return reply if isinstance(reply, Reply) else Reply(reply)
 
     def take(self) -> str:
         if not (frame := self._telemetry.frame):
             raise FibiError("No frames come from the camera, so I took no picture.")
-        self._photos.take(frame.jpeg)
+        self._it = self._photos.take(frame.jpeg)
         self._show(None)
         return "I took a picture."
 
     def rename(self, old: str | None, new: str) -> str:
-        name = self._photos.rename(old, new)
+        """With no `old` name, it renames the picture that was last spoken of."""
+        self._it = self._photos.rename(old or self._it, new)
         self._show(None)
-        return f"I named it {name}."
+        return f"I named it {self._it}."
 
-    def _show_picture(self, name: str | None) -> str:
-        name, _ = self._photos.find(name)
-        return (
-            f"{name} is in the cockpit."
-            if self._show(name)
-            else "No cockpit is open to show it in."
-        )
+    async def _carry_out(self, intent: Intent, speaker: Speaker) -> Reply | str:
+        offer, speaker.offer = speaker.offer, None
+        if offer and time.monotonic() - offer[2] > _CONFIRM_WITHIN_S:
+            offer = None
+        slots = intent.slots
+        match intent.name.removeprefix("AMAZON.").removesuffix("Intent"):
+            case "TakePicture":
+                return self.take()
+            case "NamePicture":
+                return self.rename(None, slots.get("name", ""))
+            case "ShowPicture":
+                name, _ = self._find(slots)
+                shown = self._show(name)
+                return (
+                    f"{name} is in the cockpit." if shown else "No cockpit is open to show it in."
+                )
+            case "PostPicture":
+                return self._offer(*self._find(slots), speaker)
+            case "Yes" if offer:
+                return await self._post(offer[0], offer[1], speaker)
+            case "No" | "Cancel" if offer:
+                return "I did not post it."
+            case "Move" if offer and slots == {"go": "go", "way": "forward"}:  # "Go ahead."
+                speaker.offer = offer
+                return Reply(f"Shall I post {offer[0]}? Say yes or no.", asks=True)
+            case "Yes":
+                return "I was not waiting for an answer."
+            case "Stop" | "Cancel" | "Hover" | "No":
+                return await self._brake()
+            case "EmergencyStop":
+                return await self._helm.set_estop(True)
+            case "Move":
+                return await self._move(motions.straight(slots), speaker)
+            case "Turn":
+                return await self._move(motions.turn(slots), speaker)
+            case "Height":
+                return await self._move(motions.to_height(slots, self._height_m()), speaker)
+            case "Sidestep":
+                raise motions.no_sidestep(slots)
+            case "TakeOff":
+                return await self._take_off(speaker)
+            case "Land":
+                return await self._land()
+            case "Explore" | "Follow" | "Approach" as mode:
+                await self._helm.set_mode(mode.lower())
+                return await self._with_failsafe(_SETTING_OFF[mode])
+            case "AdaptToPerson":
+                return await self._helm.adapt("people")
+            case "AdaptToRoom":
+                return await self._helm.adapt("collision")
+            case "Status":
+                return self._status()
+            case "Help":
+                return Reply(HELP, asks=True)
+            case "Fallback":
+                return Reply(await self._puzzle(slots.get("text")), asks=True, understood=False)
+        return Reply(f"I cannot do that. {HELP}", asks=True, understood=False)
 
-    def _offer(self, name: str | None, speaker: Speaker) -> Reply:
-        name, path = self._photos.find(name)
+    async def _puzzle(self, text: str | None) -> str:
+        """Answer words that are no command. Alexa does not pass them on, so hers may always mean stop."""
+        words = ["I did not understand that."]
+        if text is None or guessing.might_mean_stop(text):
+            try:
+                words += "It might mean stop.", await self._brake()
+            except FibiError as error:
+                words.append(str(error))
+        if not text:
+            words.append(HELP)
+        elif guessing.forbids(text):
+            words.append('Say what I should do, such as "stop".')
+        else:
+            words.append(f'Did you mean "{guessing.nearest_command(text)}"?')
+        return " ".join(words)
+
+    def _find(self, slots: Mapping[str, str]) -> tuple[str, Path]:
+        """A name that is not found is still what "it" means, so that no other picture is renamed."""
+        self._it = None if "newest" in slots else slots.get("name", self._it)
+        self._it, path = self._photos.find(self._it)
+        return self._it, path
+
+    def _offer(self, name: str, path: Path, speaker: Speaker) -> Reply:
         posting.keys()
         speaker.offer = name, path.read_bytes(), time.monotonic()
         return Reply(f"Shall I post {name} on X, for anyone to see? Say yes or no.", asks=True)
@@ -151,43 +174,37 @@ class Assistant:
             return f"I posted {name}."
         return "X has not answered yet. Look there before you try again."
 
-    async def _move(self, intent: Intent, speaker: Speaker) -> str:
-        slots = intent.slots
-        word = slots.get("way") or slots.get("side", "")
-        try:
-            way, turning = _WAYS[word], intent.name == "Turn"
-            amount = way.usual
-            if slots.keys() & {"amount", "share", "length"}:
-                amount = float((slots.get("amount") or _SHARES[slots["share"]]).replace(",", "."))
-                amount *= 1.0 if turning else _METRES[slots["length"]]
-        except (KeyError, ValueError):
-            raise FibiError("I did not catch which way or how far, so I did not move.") from None
-        unit, digits, scale = ("degrees", 0, math.pi / 180) if turning else ("metres", 1, 1.0)
-        least = 2 * way.axis.near_enough / scale
-        if not least <= amount <= way.most:
-            span = f"{least:.2g} to {way.most:g} {unit}"
-            raise FibiError(f"I can go {word} by {span} at a time, so I did not move.")
-        move = await self._helm.start(speaker, way.axis, way.sign * amount * scale)
-        ended = await _in_time(move.ended.wait(), speaker)
-        done = f"{max(way.sign * move.done / scale, 0):.{digits}f} {unit}"
-        if not ended:
-            return f"I have gone {word} {done} so far, and am still going."
-        went = f"I {'turned' if turning else 'went'} {word} {done}"
-        return f"{went}, and stopped because {move.cut_short}." if move.cut_short else f"{went}."
+    async def _move(self, motion: Motion, speaker: Speaker) -> str:
+        move = await self._helm.start(speaker, motion.way.axis, motion.signed_amount)
+        await _in_time(self._helm.finish(move), speaker)
+        return motion.account(move)
 
-    async def _if_flying(self, mode: Mode, words: str) -> str:
-        """Asking for teleop would start idle motors, which "stop" must never do."""
-        if not (flight := self._telemetry.flight):
-            raise FibiError("I cannot hear the blimp, so I could not tell it.")
-        if flight.mode is Mode.IDLE:
-            return "My motors are already off."
-        await self._helm.set_mode(mode.value)
-        return await self._with_failsafe(words)
+    async def _brake(self) -> str:
+        try:
+            flying = await self._helm.brake()
+        except FibiError as error:
+            raise FibiError(f'{error} "Emergency stop" cuts the motors.') from None
+        return await self._with_failsafe("I am braking to a hover.") if flying else _ALREADY_OFF
+
+    async def _take_off(self, speaker: Speaker) -> str:
+        await self._helm.set_mode(Mode.TELEOP.value)
+        if (height_m := self._height_m()) > _AIRBORNE_M:
+            return await self._with_failsafe(f"I am hovering, {height_m:.1f} metres up.")
+        return await self._move(motions.climb(_TAKE_OFF_M - height_m), speaker)
+
+    async def _land(self) -> str:
+        await self._helm.set_mode(Mode.LAND.value)  # It never leaves `idle`.
+        if (await self._helm.flight()).mode is Mode.IDLE:
+            return _ALREADY_OFF
+        return await self._with_failsafe("I am landing.")
 
     async def _with_failsafe(self, words: str) -> str:
-        await asyncio.sleep(0.2)  # For the supervisor's word to arrive.
-        flight = self._telemetry.flight
-        return f"{words} {flight.reason if flight else ''}".strip()
+        return f"{words} {(await self._helm.flight()).reason}".strip()
+
+    def _height_m(self) -> float:
+        if not (state := self._telemetry.state):
+            raise FibiError("I do not know my height, so I did not climb or sink.")
+        return state.position[2]
 
     def _status(self) -> str:
         flight = self._telemetry.flight

@@ -1,82 +1,85 @@
-"""What can be asked. Alexa's interaction model is also the grammar of the command box."""
+"""What was asked for, whether it was typed or came from Alexa."""
 
 from __future__ import annotations
 
-import functools
-import json
 import re
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-MODEL_FILE = Path(__file__).with_name("interaction_model.json")
+import hassil
+
+from fibi_cockpit.voice import grammar
+from fibi_cockpit.voice.grammar import NUMBER_SLOT, TEXT_SLOT
+from fibi_cockpit.voice.numbers import in_plain_digits, number, numbers_in
+
 UNKNOWN = "AMAZON.FallbackIntent"
+LONGEST_TEXT = 200
 
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_BUILT_IN = {"AMAZON.SearchQuery": ".+", "AMAZON.NUMBER": rf"\d*[.,]?\d+|{'|'.join(_NUMBERS)}"}
+_URGENT = ["right now", "right away", "straight away"]
+_OPENING = re.compile(rf"^(?:(?:{'|'.join(grammar.SKIP_WORDS)})\b\W*)*", re.IGNORECASE)
+_CLOSING = re.compile(r"(?:,? (?:please|thanks|thank you))?[.!?]*$", re.IGNORECASE)
+_QUOTED = re.compile("^[\"'\u201c\u2018](.+)[\"'\u201d\u2019]$")
 
 
 class Intent(NamedTuple):
     name: str
     slots: Mapping[str, str]
-    """A word from one of the model's lists is replaced by its id, and by "" if it is in none."""
+    """A word from a list is replaced by its value, and a number by its digits, or "" if it is none.
+
+    Typed text that is no command is `UNKNOWN`, and is kept in the slot "text".
+    """
 
     @classmethod
     def heard(cls, name: str, slots: Mapping[str, str | None]) -> Intent:
-        kinds, tidy = _slot_types().get(name, {}), {}
-        for slot, words in slots.items():
-            if words and (ids := _ids().get(kinds.get(slot, ""))):
-                tidy[slot] = ids.get(words.lower(), "")
-            elif words:
-                counted = kinds.get(slot) == "AMAZON.NUMBER" and words.lower() in _NUMBERS
-                tidy[slot] = str(_NUMBERS.index(words.lower()) + 1) if counted else words
-        return cls(name, tidy)
+        """Make an intent from what Alexa sends."""
+        values = {slot: _value(slot, words) for slot, words in slots.items() if words}
+        # Alexa puts any word into a slot, so "go to the kitchen" may come as "go to the target".
+        strange = any(not value for slot, value in values.items() if slot != NUMBER_SLOT)
+        return cls(UNKNOWN, {}) if strange else cls(name, values)
 
     @classmethod
     def typed(cls, text: str) -> Intent:
+        """Read a line of text. Every word must have its place, so no "not" is ever overlooked."""
         text = " ".join(text.split())
-        for name, pattern in _patterns():
-            if match := pattern.fullmatch(text):
-                return cls.heard(name, match.groupdict())
-        return cls(UNKNOWN, {})
+        found = len(text) <= LONGEST_TEXT and (_command(text) or _command_with_name(text))
+        return found or cls(UNKNOWN, {"text": text})
 
 
-@functools.cache
-def _model() -> Any:
-    return json.loads(MODEL_FILE.read_bytes())["interactionModel"]["languageModel"]
+def _value(slot: str, words: str) -> str:
+    if slot == NUMBER_SLOT:
+        amount = number(in_plain_digits(words))
+        return "" if amount is None else f"{amount:g}"
+    values = grammar.slot_values().get(slot)
+    return values.get(words.lower().replace("-", " "), "") if values else words
 
 
-@functools.cache
-def _ids() -> dict[str, dict[str, str]]:
-    return {
-        kind["name"]: {
-            words: value["id"]
-            for value in kind["values"]
-            for words in (value["name"]["value"], *value["name"]["synonyms"])
-        }
-        for kind in _model()["types"]
-    }
+def _command(text: str) -> Intent | None:
+    text = in_plain_digits(text).lower()
+    text = re.sub(r"(?<=[a-z])-(?=[a-z])|[\"\u201c\u201d~]|(?<!\d),|,(?!\d)", " ", text)
+    if len(set(words := re.findall(r"[^\s.!]+", text))) == 1:  # "Stop! Stop!"
+        text = words[0]
+    amounts = hassil.TextSlotList.from_tuples(
+        ((words, f"{value:g}") for words, value in numbers_in(text).items()), allow_template=False
+    )
+    # "Right" is a side in "turn right now", and padding in "turn left right now".
+    for skipped in (grammar.SKIP_WORDS + _URGENT, grammar.SKIP_WORDS):
+        lists: dict[str, hassil.SlotList] = {NUMBER_SLOT: amounts}
+        for match in hassil.recognize_all(text, grammar.INTENTS, lists, skip_words=skipped):
+            if TEXT_SLOT not in match.entities:
+                return Intent(match.intent.name, {e.name: e.value for e in match.entities_list})
+    return None
 
 
-@functools.cache
-def _slot_types() -> dict[str, dict[str, str]]:
-    return {
-        intent["name"]: {slot["name"]: slot["type"] for slot in intent.get("slots", ())}
-        for intent in _model()["intents"]
-    }
-
-
-@functools.cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    choices = _BUILT_IN | {kind: "|".join(ids) for kind, ids in _ids().items()}
-    patterns = []
-    for intent in _model()["intents"]:
-        groups = {
-            slot: f"(?P<{slot}>{choices[kind]})"
-            for slot, kind in _slot_types()[intent["name"]].items()
-        }
-        for sample in intent["samples"]:
-            words = sample.replace("{amount} ", "{amount} ?").format(**groups)
-            pattern = re.compile(f"(?:please )?{words}(?:,? please)?[.!?]?", re.IGNORECASE)
-            patterns.append((intent["name"], pattern))
-    return patterns
+def _command_with_name(text: str) -> Intent | None:
+    """The name is the rest of the line as it was typed, after the longest sentence that fits."""
+    text = _CLOSING.sub("", _OPENING.sub("", text), count=1)
+    no_amounts: dict[str, hassil.SlotList] = {NUMBER_SLOT: hassil.TextSlotList.from_strings([])}
+    starts = [
+        (name.text_span[0], match.intent.name)
+        for match in hassil.recognize_all(text, grammar.INTENTS, no_amounts)
+        if (name := match.entities.get(TEXT_SLOT)) and name.text_span
+    ]
+    if not starts:
+        return None
+    start, intent = max(starts)
+    return Intent(intent, {TEXT_SLOT: _QUOTED.sub(r"\1", text[text.rfind(" ", 0, start) + 1 :])})

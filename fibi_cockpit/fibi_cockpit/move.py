@@ -1,0 +1,90 @@
+"""One bounded motion, such as a metre forward. It is handed the telemetry and the time."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from fibi_core.geometry import wrap
+from fibi_core.signals import Command, FlightState, Mode, Setpoint, State
+
+FULL_STICK = Command(forward_mps=0.3, climb_mps=0.2, turn_radps=0.6)
+
+_TAKE_OVER_S = 1.0
+_STALLED_S = 4.0
+_LONGEST_S = 30.0
+_SETTLE_S = 1.5
+
+
+class Axis(NamedTuple):
+    field: int
+    """Of a `Command`."""
+    gain: float
+    """Speed for each unit left to go. Low enough for a coasting body not to overshoot."""
+    near_enough: float
+
+
+FORWARD = Axis(0, 0.4, 0.05)
+CLIMB = Axis(1, 1.5, 0.015)
+TURN = Axis(2, 0.8, 0.05)
+
+
+class Move:
+    """Steers along one axis until odometry says that it has gone `amount`, in metres or radians."""
+
+    def __init__(self, axis: Axis, amount: float) -> None:
+        self.axis, self.amount = axis, amount
+        self.done = 0.0
+        self.over = False
+        self.cut_short = ""
+        """Why, in words."""
+        self._began_at = self._gained_at = self._arrived_at = self._least_left = math.inf
+        self._start: State | None = None
+        self._turned_rad = 0.0
+
+    def end(self, why: str) -> None:
+        """Cut it short, unless it is over already."""
+        if not self.over:
+            self.over, self.cut_short = True, why
+
+    def step(
+        self, state: State, setpoint: Setpoint, flight: FlightState, bumped_at: float, now: float
+    ) -> Command | None:
+        """Take in the latest telemetry, and return the command to send, if there is one."""
+        self._began_at = min(self._began_at, now)
+        left = self._measure(state, setpoint)
+        if left < self._least_left - self.axis.near_enough / 2:
+            self._least_left, self._gained_at = left, now
+        if bumped_at > self._began_at:
+            self.end("I bumped into something")
+        elif flight.mode is not Mode.TELEOP:
+            if now - self._began_at > _TAKE_OVER_S:
+                self.end(f"the mode changed to {flight.mode.value}")
+        elif self._arrived_at < math.inf:
+            self.over |= now - self._arrived_at > _SETTLE_S
+        elif left < self.axis.near_enough:
+            self._arrived_at = now
+            return Command()
+        elif now - self._gained_at > _STALLED_S or now - self._began_at > _LONGEST_S:
+            self.end(f"I could get no further. {flight.reason}".strip(" ."))
+        else:
+            return self._command(left)
+        return None
+
+    def _measure(self, state: State, setpoint: Setpoint) -> float:
+        """Bring `done` up to date, and return how much is still to go."""
+        self._start = start = self._start or state
+        east, north, up = (a - b for a, b in zip(state.position, start.position, strict=True))
+        self._turned_rad += wrap(state.yaw - start.yaw - self._turned_rad)
+        ahead = east * math.cos(start.yaw) + north * math.sin(start.yaw)
+        self.done = aimed = (ahead, up, self._turned_rad)[self.axis.field]
+        if (
+            self.axis is CLIMB and setpoint.armed
+        ):  # A climb moves a target, which the blimp follows.
+            aimed = setpoint.height_m - start.position[2]
+        return math.copysign(1, self.amount) * (self.amount - aimed)
+
+    def _command(self, left: float) -> Command:
+        speeds, field = [0.0, 0.0, 0.0], self.axis.field
+        speeds[field] = math.copysign(min(self.axis.gain * left, FULL_STICK[field]), self.amount)
+        return Command(*speeds)

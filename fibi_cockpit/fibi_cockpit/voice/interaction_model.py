@@ -1,0 +1,45 @@
+"""Alexa's interaction model, made from the sentences. Run this module to write it afresh."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from fibi_cockpit.voice import grammar
+from fibi_cockpit.voice.intents import UNKNOWN
+
+MODEL_FILE = Path(__file__).with_suffix(".json")
+
+_INVOCATION = "my blimp"
+_BUILT_IN_TYPES = {grammar.NUMBER_SLOT: "AMAZON.NUMBER", grammar.TEXT_SLOT: "AMAZON.SearchQuery"}
+_BUILT_IN_INTENTS = UNKNOWN, "AMAZON.NavigateHomeIntent"
+
+
+def interaction_model() -> dict[str, Any]:
+    """Return what Amazon's developer console takes in its JSON editor."""
+    samples = grammar.samples() | {name: [] for name in _BUILT_IN_INTENTS}
+    language = {
+        "invocationName": _INVOCATION,
+        "intents": [_intent(name, texts) for name, texts in samples.items()],
+        "types": [_slot_type(slot, values) for slot, values in grammar.slot_values().items()],
+    }
+    return {"interactionModel": {"languageModel": language}}
+
+
+def _intent(name: str, texts: list[str]) -> dict[str, Any]:
+    slots = sorted(set(re.findall(r"\{(\w+)\}", " ".join(texts))))
+    return {
+        "name": name,
+        "slots": [{"name": s, "type": _BUILT_IN_TYPES.get(s, s.upper())} for s in slots],
+        "samples": sorted(set(texts)),
+    }
+
+
+def _slot_type(slot: str, values: dict[str, str]) -> dict[str, Any]:
+    return {"name": slot.upper(), "values": [{"name": {"value": words}} for words in values]}
+
+
+if __name__ == "__main__":
+    MODEL_FILE.write_text(json.dumps(interaction_model(), indent=1) + "\n", "utf-8")
