@@ -143,7 +143,7 @@ class Assistant:
         return Reply(f"I cannot do that. {HELP}", asks=True, understood=False)
 
     async def _puzzle(self, text: str | None) -> str:
-        """Answer words that are no command. Alexa does not pass them on, so hers may always mean stop."""
+        """Answer words that are no command. Alexa does not pass them on, so they may mean stop."""
         words = ["I did not understand that."]
         if text is None or guessing.might_mean_stop(text):
             try:

@@ -18,6 +18,7 @@ LONGEST_TEXT = 200
 _URGENT = ["right now", "right away", "straight away"]
 _OPENING = re.compile(rf"^(?:(?:{'|'.join(grammar.SKIP_WORDS)})\b\W*)*", re.IGNORECASE)
 _CLOSING = re.compile(r"(?:,? (?:please|thanks|thank you))?[.!?]*$", re.IGNORECASE)
+_REPEATED = re.compile(r"\b([a-z]+)(?:[ .!]+\1\b)+")  # "Stop! Stop!"
 _QUOTED = re.compile("^[\"'\u201c\u2018](.+)[\"'\u201d\u2019]$")
 
 
@@ -56,8 +57,7 @@ def _value(slot: str, words: str) -> str:
 def _command(text: str) -> Intent | None:
     text = in_plain_digits(text).lower()
     text = re.sub(r"(?<=[a-z])-(?=[a-z])|[\"\u201c\u201d~]|(?<!\d),|,(?!\d)", " ", text)
-    if len(set(words := re.findall(r"[^\s.!]+", text))) == 1:  # "Stop! Stop!"
-        text = words[0]
+    text = _REPEATED.sub(lambda run: run[1] if number(run[1]) is None else run[0], text)
     amounts = hassil.TextSlotList.from_tuples(
         ((words, f"{value:g}") for words, value in numbers_in(text).items()), allow_template=False
     )

@@ -14,52 +14,50 @@ intents:
   Hover:
     data:
       - sentences:
-          - (halt|freeze|whoa|woah|brake|brakes|abort|pause|quit|exit|enough|easy|steady|cease|break|hush)
-          - (stop|halt|wait|hover|stay|hold|freeze|remain|hold it) [right] (there|here)
-          - (stop|hover|stay|hold|wait|remain) (in place|where you are|on the spot)
-          - (hover|stay|hold|wait|stand by|standby|stand down|hang on|hang tight|sit tight|stay put)
-          - (stay|hold|keep|stand|be|sit) (still|steady)
-          - (hold|keep|maintain) [your] position
-          - hold (on|it|up|your horses)
-          - (wait|pause|stop|hover|hold on|hang on) [for] <a_moment>
-          - (stop|quit|cease|abort|cancel|end|halt) (<doing>|it|that|this|everything|all)
-          - (stop|abort|cancel|end) [the] (move|turn|landing|mission|exploration|climb|command)
-          - (do not|don't|dont) (move|go anywhere|go any further|land|follow me)
-          - (that's|that is|thats) [far|high|low] enough
-          - (far|high|low) enough
-          - (hit|put on) the brakes
-          - come to a [full|complete] (stop|halt|standstill)
-          - (full stop|all stop|stop and wait|stop and hover|slow down|call it off|leave me alone|wait up)
+          - "[no|whoa|wait|stop] <halt> [{here}] [{moment}]"
+          - (no|whoa|wait|halt|enough) stop
+          - stop ({here} [{moment}]|{moment}|and (wait|hover|stay|hold) [{here}])
+          - (stop|quit|cease|abort|cancel|end|halt) {doing}
+          - (do not|don't|dont) (move|move a muscle|go anywhere|go any further|land|follow me)
+          - "[that's|that is|thats] [far|high|low|close] enough"
+          - (hit|put on|apply|slam on) the brakes
+          - (come|slow|slow down) to a [full|complete] (stop|halt|standstill|hover)
+          - (full stop|all stop|slow down|leave me alone|hold your horses|cut it out|knock it off|call it off)
+          - "[{enter}] (hover|hold|manual|teleop) mode"
   EmergencyStop:
     data:
       - metadata: {examples: [emergency stop]}
         sentences:
-          - (emergency|e) (stop|halt|shutdown|shut down|off)
+          - (emergency|e) (stop|shutdown|shut down|off)
           - (estop|disarm|kill switch|power off|power down|shut down|shutdown)
-          - (stop|kill|cut|disarm|disable|turn off|switch off|shut off|shut down|cut off) <motors>
-          - (turn|switch|shut|cut) <motors> off
+          - (stop|kill|cut|disarm|disable|turn off|switch off|shut off|shut down|cut off|power off|power down) <motors>
+          - (cut|kill) [the] power to the motors
+          - emergency (kill|cutoff|cut off|motor stop|brake|halt)
+          - (turn|switch|shut|cut|power) <motors> (off|down)
           - <motors> (off|stop)
-          - (hit|press|do|trigger|activate) [the|an] (emergency stop|e stop|kill switch)
+          - (hit|press|do|trigger|activate) [the|an] (emergency stop|e stop|estop|kill switch)
   TakeOff:
     data:
       - metadata: {examples: [take off]}
         sentences:
           - (take off|takeoff|lift off|liftoff|launch|take flight|get airborne|start flying) [and hover]
+          - (start|turn on|switch on|spin up|arm) [the|your] (motors|engines) [and take off]
+          - (start|begin|prepare for|ready for) (take off|takeoff)
           - get (off the ground|off the floor|in the air|into the air|up in the air)
           - (leave|take off from|lift off from) the (ground|floor)
   Land:
     data:
       - metadata: {examples: [land]}
         sentences:
-          - "[go|come down and|go down and|stop and|descend and|come and|come in to] land [here|there]"
-          - land (on the floor|on the ground|where you are|yourself|it|down)
-          - (touch|set|sit|settle) down [here|on the floor|on the ground]
-          - (set|put) (yourself|it|her) down
-          - (touchdown|come in for a landing|make a landing|bring it in to land)
-          - (start|begin|do) [the|a|your] landing
-          - landing [mode]
+          - "[go|come down and|go down and|stop and|descend and|come and|come in to] land [{here}]"
+          - land (on the floor|on the ground|yourself|it|down)
+          - (touch|set|sit|settle) down [{here}|on the floor|on the ground]
+          - (set|put) (yourself|it|her) down [{here}|on the floor|on the ground]
+          - (touchdown|(come|go|bring it|bring her) (in|down) (for a landing|to land)|prepare to land)
+          - (start|begin|do|make|perform|initiate) [the|a|your] landing [sequence]
+          - "[{enter}] (landing [mode]|land mode)"
           - (go|come|get|descend|return) [back] [down] (to|on|onto) the (floor|ground)
-          - (go|come|descend) all the way down
+          - (go|come|descend) all the way down [to the floor|to the ground]
   Explore:
     data:
       - metadata: {examples: [explore]}
@@ -73,10 +71,10 @@ intents:
     data:
       - metadata: {examples: [go forward, go back, go up, go down]}
         sentences:
-          - "[{go}] {way} [[by|for|around] <distance>]"
+          - "[{go}|{slide}] {way} [[by|for|around] <distance>]"
           - "{go} back {way} [[by] <distance>]"
           - "{back_up} [[by|around] <distance>]"
-          - "[{go}] <distance> [to the] {way}"
+          - "[{go}|{slide}] [by] <distance> [to the] {way}"
   Height:
     data:
       - metadata: {examples: [go to a height of one metre]}
@@ -91,16 +89,18 @@ intents:
       - metadata: {examples: [turn left, turn right, turn around]}
         sentences:
           - "[{turn}|{go}] [round|around] [{towards}] {side} [[by|through|around] <angle>]"
-          - "[{turn}|{go}] [by] <angle> [{towards}] {side}"
-          - "{turn} {around}"
+          - "[{turn}|{go}] [around|round] [by] <angle> [{towards}] {side}"
+          - "{turn} {around} [[{towards}] {side}]"
+          - "[a] {share} {arc} [[{towards}] {side}]"
           - "{turn} [around|round] [by] <angle>"
-          - "{make} [a] {side} turn [[of] <angle>]"
+          - "[{make}|take] [a] [sharp|hard] {side} [hand] turn [[of|by] <angle>]"
           - "[{make}] [a] <angle> (turn|spin|rotation) [[{towards}] {side}]"
           - "[{make}] [a] <angle> {side} turn"
           - "{make} a <angle> [[{towards}] {side}]"
           - "{make} {share} {arc} [[{towards}] {side}]"
-          - (take|hang|make) a {side}
-          - "[{make}] [a|an] {figure}"
+          - (take|hang|make) a [sharp|hard] {side}
+          - "[{turn}|{go}] (sharp|hard) {side}"
+          - "[{make}] [a|an] {figure} [[{towards}] {side}]"
   Sidestep:
     data:
       - sentences:
@@ -120,7 +120,7 @@ intents:
     data:
       - metadata: {examples: [approach the target]}
         sentences:
-          - (approach|find|seek|start approaching|home in on|look for) {target}
+          - "[go|go and] (approach|find|seek|start approaching|home in on|look for|search for|reach) {target} [and (go|fly) to it]"
           - (go|fly|move|head|get|navigate) [over|up|close|closer] (to|toward|towards|for) {target}
           - "[{enter}] approach [mode]"
   AdaptToPerson:
@@ -140,10 +140,10 @@ intents:
     data:
       - metadata: {examples: [take a picture]}
         sentences:
-          - (take|snap|grab|capture|shoot|get|make|save) [me] [a|another|one|one more|a new] {picture}
+          - (take|snap|grab|capture|shoot|get|make|save) [me] [a|an|the|another|one|one more|a new] {picture}
           - "[another|one more|new] {picture}"
           - (take (my|our) {picture}|photograph (this|that|me|us)|say cheese|cheese|snap|capture [this|that])
-          - (take|snap|grab|get) a <picture> of {name}
+          - (take|snap|grab|get|capture) (a|an) <picture> of {name}
   ShowPicture:
     data:
       - metadata: {examples: [show the picture]}
@@ -178,6 +178,7 @@ intents:
           - how (high|high up|fast) are you [flying|going|moving]
           - how much (battery|charge|power) [is left|do you have|do you have left|have you got|left]
           - (what are you doing|what mode are you in|which mode are you in|where are you|what's going on)
+          - (how's|how is) (everything|life|the flight)
           - (are you|is everything|everything) (ok|okay|alright|all right)
   AMAZON.HelpIntent:
     data:
@@ -206,8 +207,9 @@ expansion_rules:
   measure: (<measured>|{amount} [{plus}])
   distance: (<measure>|{little})
   angle: ({amount} [{arc}]|{share} {arc}|{share}|{little})
-  a_moment: (a (moment|second|sec|minute|bit|while)|me)
-  doing: (moving|turning|flying|exploring|following|following me|approaching|landing|climbing|descending|rising|spinning|going|what you are doing|what you're doing)
+  halt: "(halt|freeze|whoa|woah|brake|brakes|break|abort|pause|quit|exit|easy|steady|cease|hover|stay|hold|wait|remain\
+    |stand by|standby|stand down|stay put|wait up|(hang|sit) tight|hang on|hold (on|it|up)\
+    |(stay|hold|keep|stand|be|sit|remain) (still|steady)|(hold|keep|maintain) [your] position)"
   motors: "[the|your|all] (motors|motor|engines|propellers|props|power)"
   adapt: (adapt to|get used to|adjust to|calibrate to|calibrate for|tune to)
   picture: (picture|photo|pic|image|snapshot|shot)
@@ -215,8 +217,8 @@ expansion_rules:
   show: (show|show me|show us|display|open|view|see|let me see|bring up|pull up)
   post: (post|tweet|share|publish|upload)
   what_is: (what is|what's|whats) (your|the)
-  up: ([straight] (up|upward|upwards)|higher [up]|up higher|(climb|rise|ascend) [up|higher]|(gain|increase) (height|altitude)|raise yourself)
-  down: ([straight] (down|downward|downwards)|lower [down|yourself]|down lower|(descend|sink|drop) [down|lower]|(lose|reduce|decrease) (height|altitude))
+  up: ([straight] (up|upward|upwards)|higher [up]|up higher|(climb|rise|ascend|elevate) [up|higher]|(gain|increase|raise) [some|your|the] (height|altitude)|(raise|lift) [yourself|it] [up])
+  down: ([straight] (down|downward|downwards)|lower [yourself|it] [down]|down lower|(descend|sink|drop|dip|duck) [down|lower]|(lose|reduce|decrease|lower|drop) [some|your|the] (height|altitude))
 
 # A slot's value is the `out` of what was said. Some lists only gather synonyms, which keeps
 # Alexa's model small.
@@ -224,13 +226,13 @@ lists:
   name: {wildcard: true}
   go:
     values:
-      - in: (go|move|fly|come|head|drive|float|drift|travel|proceed|get|step|nudge|inch|creep|edge|scoot|glide|cruise|continue|keep going|bring it|take it)
+      - in: (go|move|fly|come|head|drive|travel|proceed|get|cruise|continue|keep going|keep moving|carry on|(bring|take|move|fly) (it|her|yourself))
         out: go
   way:
     values:
-      - in: ([straight] (forward|forwards|ahead)|straight [on]|fwd|onward|onwards|advance [forward]|in front|front)
+      - in: ([straight] (forward|forwards|ahead)|straight [on]|dead ahead|fwd|onward|onwards|advance [forward]|in front|front)
         out: forward
-      - in: ([straight] (back|backward|backwards)|back (off|away)|[in] reverse|retreat|pull back)
+      - in: ([straight] (back|backward|backwards)|back (off|away)|[in] reverse [back]|retreat|pull back)
         out: back
       - in: <up>
         out: up
@@ -238,7 +240,7 @@ lists:
         out: down
   back_up:  # "Go back up" means up.
     values:
-      - {in: back up, out: back}
+      - {in: "back [it] up", out: back}
   vertical:
     values:
       - {in: (<up>|<down>), out: vertical}
@@ -249,12 +251,13 @@ lists:
   turn:
     values:
       - {in: (turn|rotate|spin|yaw|pivot|swing|swivel|veer|bear|steer|face|look|pan|point|twist|turn yourself), out: turn}
-  slide:
+  slide:  # "Go left" is a turn, but these ask for a move to the side.
     values:
-      - {in: (slide|strafe|sidestep|shift|shuffle|move sideways|go sideways), out: slide}
+      - in: (slide|strafe|sidestep|shift|shuffle|float|drift|step|nudge|inch|creep|edge|scoot|glide|push|ease|roll|hop|(move|go|fly) sideways) [it|yourself]
+        out: slide
   around:  # In degrees.
     values:
-      - in: ([right|back] (around|round)|back|backwards|the other way|the opposite way|the opposite direction|behind you)
+      - in: ([right|back] (around|round)|back|backwards|[around] [and face|to face] the other way|the opposite way|the opposite direction|behind you)
         out: "180"
   figure:  # In degrees.
     values:
@@ -262,7 +265,7 @@ lists:
       - {in: (spin|twirl|pirouette|spin in a circle|turn in a circle|turn all the way (around|round)), out: "360"}
   little:
     values:
-      - in: (a (little|bit|touch|tad|smidge|smidgen|hair|little bit|tiny bit|little way)|slightly|slight|small|little|bit|some)
+      - in: (a (little|bit|touch|tad|smidge|smidgen|hair|little bit|tiny bit|little way)|a (wee|small) bit|a (short|small) (way|distance|amount)|a (fraction|notch|nudge)|slightly|slight|small|little|bit|some)
         out: little
   share:
     values:
@@ -300,7 +303,7 @@ lists:
         out: target
   towards:
     values:
-      - in: (to|to the|to your|towards the)
+      - in: (to|(to|toward|towards) (the|your))
         out: towards
   above:
     values:
@@ -326,6 +329,22 @@ lists:
     values:
       - in: (on your own|by yourself|freely|autonomously)
         out: alone
+  here:
+    values:
+      - in: ([right] (there|here)|in place|in position|[right] where you are|on the spot)
+        out: here
+  moment:
+    values:
+      - in: ([for] (a|one) (moment|second|sec|minute|bit|while)|for now|for the moment)
+        out: moment
+  doing:
+    values:
+      - in: (moving|turning|flying|rotating|spinning|climbing|rising|descending|sinking|going|backing up) [forward|back|up|down|left|right|around]
+        out: doing
+      - in: (exploring|wandering|following [me]|approaching|landing|it|that|this|everything|all|what (you are|you're) doing)
+        out: doing
+      - in: (the|that|this|your|all|the last|the current) (move|movement|motion|turn|landing|mission|exploration|climb|descent|command|order|task)
+        out: doing
   newest:
     values:
       - {in: (last|latest|newest|most recent), out: newest}
@@ -335,10 +354,10 @@ lists:
 
 # Politeness and padding, which may stand anywhere in typed text. Alexa overlooks such words herself.
 skip_words: [
-  please, pls, plz, kindly, thanks, thank you, cheers, for me, if you can, if you could, if possible,
+  please, pls, plz, kindly, thanks, thank you, cheers, for me, for us, if you can, if you would, mate, sorry, actually, right then, if you could, if possible,
   can you, could you, would you, will you, can u, could u, can I, can we, could I, may I,
-  I want you to, I would like you to, I'd like you to, I need you to, I want to, I would like to, I'd like to,
-  you can, you may, you should, let's, lets, let us, time to, it's time to, it is time to, try to, try and, go ahead and,
+  I want you to, I would like you to, I'd like you to, I need you to, we should, I need to, I want to, I would like to, I'd like to,
+  do you think you could, are you able to, how about you, you need to, you have to, you can, you may, you should, let's, lets, let us, time to, it's time to, it is time to, try to, try and, go ahead and,
   hey, hi, hello, ok, okay, alright, all right, oh, um, uh, so, well, and now, now, then, next, just,
   fibi, the blimp, blimp, alexa, buddy, again, immediately, at once, asap, quick, quickly, slowly, gently, carefully, safely,
   about, roughly, approximately, approx, exactly, or so, maybe, another, more, further, farther,
