@@ -12,7 +12,7 @@ import numpy as np
 from fibi_core import pages
 from fibi_core.errors import FibiError
 from fibi_core.images import decode
-from fibi_learning.labelled_set import drop, read_rows
+from fibi_learning.labelled_set import read_dropped, read_rows, write_dropped
 from fibi_learning.recipe import Recipe
 from fibi_learning.recordings import read_recordings
 from fibi_learning.scoring import clearances
@@ -77,5 +77,5 @@ def drop_numbers(folder: Path, numbers: Iterable[int]) -> int:
         raise FibiError(
             f"{path}: cannot find that on the sheet ({error}). Run `fibi audit` first."
         ) from None
-    drop(folder, names)
+    write_dropped(folder, read_dropped(folder) | names)
     return len(names)

@@ -88,8 +88,8 @@ def read_dropped(folder: Path) -> set[str]:
     )
 
 
-def drop(folder: Path, names: Iterable[str]) -> None:
-    kept = sorted((read_dropped(folder) | set(names)) - {""})
+def write_dropped(folder: Path, names: Iterable[str]) -> None:
+    kept = sorted(set(names) - {""})
     (folder / DROPPED_FILE).write_text("".join(f"{name}\n" for name in kept), "utf-8")
 
 
