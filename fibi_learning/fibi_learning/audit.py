@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import csv
+import math
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from fibi_core import pages
-from fibi_core.errors import FibiError
-from fibi_core.images import decode
-from fibi_learning.labelled_set import read_dropped, read_rows, write_dropped
+from fibi_learning.audit_sheet import RANKING_FILE, Doubt, Sheet
+from fibi_learning.labelled_set import read_rows
 from fibi_learning.recipe import Recipe
 from fibi_learning.recordings import read_recordings
 from fibi_learning.scoring import clearances
-
-RANKING_FILE, SHEET_FILE = "audit.csv", "audit.html"
-
-_SHOWN_SHARE, _MOST_SHOWN = 0.1, 500
 
 
 def audit(folder: Path, recipe: Recipe, progress: Callable[[str], None]) -> Path:
     """Write the ranking and the contact sheet into the set, and return the sheet's path."""
     from fibi_learning.train import train
 
+    Sheet(folder)  # A damaged one is refused before the training, and not after it.
     rows, manifest = read_rows(folder), recipe.manifest
     by_recording = read_recordings(folder, manifest)
     ordered = [row for name in by_recording for row in rows if row.recording == name]
@@ -34,48 +28,27 @@ def audit(folder: Path, recipe: Recipe, progress: Callable[[str], None]) -> Path
         train(recipe, Path(scratch), progress)
         progress("ranking the labels")
         guesses_m = clearances(Path(scratch), samples)[:, manifest.headings_rad.index(0.0)]
-    doubts = abs(np.log(guesses_m / [row.range_m for row in ordered]))
-    ranking = np.argsort(-doubts, kind="stable").tolist()
+    doubts = [
+        Doubt(*row, guess_m) for row, guess_m in zip(ordered, guesses_m.tolist(), strict=True)
+    ]
+    return publish(folder, sorted(doubts, key=lambda each: -_doubt(*each[1:])))
 
+
+def publish(folder: Path, ranking: Sequence[Doubt]) -> Path:
+    """Write a ranking, most doubtful first, and put its top on the sheet. Returns the sheet's path."""
+    sheet = Sheet(folder)
+    sheet.add(ranking)
+    path, numbers = sheet.save(), sheet.numbers()
     with (folder / RANKING_FILE).open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(("number", "image", "range_m", "predicted_m", "doubt"))
-        for number, i in enumerate(ranking, 1):
-            image, range_m = ordered[i]
+        for image, range_m, predicted_m in ranking:
             # "./" changes no path, and keeps a spreadsheet from taking a name for a formula.
             name = image if image[0].isalnum() else f"./{image}"
-            writer.writerow((number, name, range_m, f"{guesses_m[i]:.3f}", f"{doubts[i]:.3f}"))
-    shown = ranking[: min(max(round(_SHOWN_SHARE * len(ranking)), 1), _MOST_SHOWN)]
-    figures = [
-        pages.figure(
-            decode((folder / ordered[i].image).read_bytes(), ordered[i].image),
-            f"No. {number}: labelled {ordered[i].range_m:.2f} m, looks {guesses_m[i]:.2f} m",
-        )
-        for number, i in enumerate(shown, 1)
-    ]
-    how = (
-        "Each label is the range to the middle of its picture. The most doubtful come first. "
-        "A label stays unless you drop it by its number:"
-    )
-    sections = pages.tag("p", how), pages.tag("pre", "fibi audit SET --drop 1,2,5-9"), *figures
-    (folder / SHEET_FILE).write_text(
-        pages.page(f"Doubtful labels in {folder.resolve().name}", sections), "utf-8", "replace"
-    )
-    return folder / SHEET_FILE
+            figures = f"{predicted_m:.3f}", f"{_doubt(range_m, predicted_m):.3f}"
+            writer.writerow((numbers.get(image), name, range_m, *figures))
+    return path
 
 
-def drop_numbers(folder: Path, numbers: Iterable[int]) -> int:
-    """Drop labels by their numbers on the last sheet. Returns how many."""
-    path = folder / RANKING_FILE
-    try:
-        with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-            ranking = {
-                int(row["number"]): row["image"].removeprefix("./") for row in csv.DictReader(file)
-            }
-        names = {ranking[number] for number in numbers}
-    except (FileNotFoundError, KeyError, ValueError) as error:
-        raise FibiError(
-            f"{path}: cannot find that on the sheet ({error}). Run `fibi audit` first."
-        ) from None
-    write_dropped(folder, read_dropped(folder) | names)
-    return len(names)
+def _doubt(range_m: float, predicted_m: float) -> float:
+    return abs(math.log(predicted_m / range_m))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from argparse import Namespace
+from pathlib import Path
 
 from fibi_bringup import arguments
 from fibi_bringup.output import StatusLine
@@ -20,28 +21,54 @@ def register(commands: arguments.Commands) -> None:
         default=2.0,
         help="of training; 2, if unset",
     )
-    add("--drop", type=_numbers, metavar="1,5-9", help="these numbers on the last contact sheet")
+    for option, what in (("--drop", "leave out"), ("--restore", "take back")):
+        help_text = f"{what} the frames with these numbers on the contact sheet"
+        add(option, type=_numbers, action="extend", default=[], metavar="1,5-9", help=help_text)
     arguments.add_model(audit)
 
 
 def _numbers(text: str) -> list[int]:
-    return list(itertools.chain.from_iterable(map(arguments.whole_range, arguments.names(text))))
+    ranges = map(arguments.whole_range, arguments.names(text) or [text])
+    return list(itertools.chain.from_iterable(ranges))
 
 
 def _audit(options: Namespace) -> None:
-    from fibi_learning.audit import audit, drop_numbers
-    from fibi_learning.labelled_set import DROPPED_FILE, LABELS_FILE
-    from fibi_learning.recipe import Recipe
+    from fibi_learning.labelled_set import LABELS_FILE
 
     folder = options.labels
     if not (folder / LABELS_FILE).is_file():
         raise FibiError(f"{folder}: has no {LABELS_FILE}. Give a folder that `fibi label` wrote.")
-    if options.drop is not None:
-        print(
-            f"Dropped {drop_numbers(folder, options.drop)}. "
-            f"To take one back, edit {folder / DROPPED_FILE}."
-        )
-        return
+    if options.drop or options.restore:
+        _change(folder, set(options.drop), set(options.restore))
+    else:
+        _rank(folder, options)
+
+
+def _change(folder: Path, drop: set[int], restore: set[int]) -> None:
+    from fibi_learning.audit_sheet import Sheet, as_ranges
+
+    sheet = Sheet(folder)
+    before = sheet.dropped()
+    sheet.change(drop, restore)
+    outcomes = {
+        "Dropped": drop - before,
+        "Restored": restore & before,
+        "Already dropped": drop & before,
+        "Never dropped": restore - before,
+    }
+    for outcome, numbers in outcomes.items():
+        if numbers:
+            print(f"{outcome}: no. {as_ranges(numbers)}.")
+    print(
+        f"{len(sheet.dropped())} of the sheet's {len(sheet.frames)} frames are dropped. "
+        f"Reload {sheet.show_dropped()} to see them. --restore takes one back."
+    )
+
+
+def _rank(folder: Path, options: Namespace) -> None:
+    from fibi_learning.audit import audit
+    from fibi_learning.recipe import Recipe
+
     start = options.model or Recipe.start
     with StatusLine() as line:
         sheet = audit(
