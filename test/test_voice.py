@@ -8,15 +8,13 @@ import uuid
 
 import pytest
 import requests
-from hypothesis import given
-from hypothesis import strategies as st
 from support.cockpits import Client, fly_with_cockpit
 from support.internet import Identity, Internet
 from support.programs import wait_for
 
 from fibi_cockpit.voice import posting
 from fibi_cockpit.voice.alexa import MAX_REQUEST_BYTES
-from fibi_cockpit.voice.intents import MODEL_FILE, UNKNOWN, Intent
+from fibi_cockpit.voice.interaction_model import MODEL_FILE
 from fibi_core.errors import FibiError
 
 SKILL = "amzn1.ask.skill.test"
@@ -78,33 +76,6 @@ def echo(sim, internet):
     return Echo(sim, internet.signer("echo.api/good.pem"))
 
 
-@pytest.mark.parametrize(
-    ("text", "name", "slots"),
-    [
-        (
-            "  Please go FORWARD 1,5 metres!",
-            "Move",
-            {"go": "go", "way": "forward", "amount": "1,5", "length": "m"},
-        ),
-        ("back 30cm", "Move", {"way": "back", "amount": "30", "length": "cm"}),
-        ("fly two feet up", "Move", {"go": "go", "way": "up", "amount": "2", "length": "ft"}),
-        ("Follow me!", "Follow", {}),
-        ("turn round", "Turn", {"side": "around"}),
-        ("name it Stop the motors", "NamePicture", {"name": "Stop the motors"}),
-        ("stop.", "AMAZON.StopIntent", {}),
-        ("do not go forward", UNKNOWN, {}),
-        ("go forward -1 m", UNKNOWN, {}),
-    ],
-)
-def test_typed_commands(text, name, slots):
-    assert Intent.typed(text) == (name, slots)
-
-
-@given(st.text())
-def test_any_text_is_some_intent_of_the_model(text):
-    assert Intent.typed(text).name in {intent["name"] for intent in INTENTS}
-
-
 def test_signed_requests_exercise_every_intent(echo, sim, internet):
     assert "no pictures" in echo.say("ShowPicture")
     with Client(sim.url) as client:
@@ -140,6 +111,13 @@ def test_signed_requests_exercise_every_intent(echo, sim, internet):
         for intent in ("AdaptToPerson", "AdaptToRoom"):
             assert "the adapt option" in echo.say(intent)
         assert "hover" in echo.say("Hover")
+        assert "sideways" in echo.say("Sidestep", side="left", amount="1", length="metre")
+        assert "did not move" in echo.say("Height", amount="9", length="metres")
+        assert "braking" in echo.say("Approach", target="the kitchen")
+        echo.say("Explore")
+        assert echo.send(echo.body({"type": "SessionEndedRequest", "reason": "USER_INITIATED"})).ok
+        client.next("news", lambda news: news["flight"]["mode"] == "teleop")
+        assert "hovering" in echo.say("TakeOff")
         assert "landing" in echo.say("Land")
         assert "motors are off" in echo.say("EmergencyStop")
         client.next("news", lambda news: news["flight"]["mode"] == "idle")
@@ -194,7 +172,7 @@ def test_a_move_goes_as_far_as_the_reply_says(start, tmp_path, domain):
         assert math.degrees(turned) == pytest.approx(said, abs=4) == pytest.approx(60, abs=8)
         assert client.ask("say", "go down 30 cm") == "I went down 0.3 metres."
         assert re.match(
-            r"I went forward 0.[456] metres.$", client.ask("say", "forward half a metre")
+            r"I went forward about 0.[456] metres.$", client.ask("say", "forward half a metre")
         )
         assert "stopped because I could get no further" in client.ask("say", "up 1 m")
         with Client(sim.url) as other:

@@ -19,7 +19,7 @@ _BUILT_IN_INTENTS = UNKNOWN, "AMAZON.NavigateHomeIntent"
 
 def interaction_model() -> dict[str, Any]:
     """Return what Amazon's developer console takes in its JSON editor."""
-    samples = grammar.samples() | {name: [] for name in _BUILT_IN_INTENTS}
+    samples: dict[str, list[str]] = grammar.samples() | {name: [] for name in _BUILT_IN_INTENTS}
     language = {
         "invocationName": _INVOCATION,
         "intents": [_intent(name, texts) for name, texts in samples.items()],

@@ -75,7 +75,7 @@ class Motion(NamedTuple):
             return f"{math.degrees(done):.0f} degrees"
         if self.way.axis is FORWARD:  # Nothing measures a level distance, so it is only reckoned.
             return f"about {done:.1f} metres" if done >= 0.05 else "hardly at all"
-        if done < _CENTIMETRES_BELOW_M or round(100 * self.amount) % 10:
+        if done < _CENTIMETRES_BELOW_M or (done < 1 and round(100 * self.amount) % 10):
             return f"{100 * done:.0f} centimetre{'s' * (round(100 * done) != 1)}"
         return f"{done:.1f} metres"
 

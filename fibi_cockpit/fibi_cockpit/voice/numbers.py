@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from text_to_num import text2num
+from text_to_num import text2num  # type: ignore[import-untyped]
 
 _LONGEST_WORDS = 6
 _DECIMAL = re.compile(r"(?![1-9]\d*,\d{3}$)\d+(?:[.,]\d+)?", re.ASCII)  # "1,500" may mean either.

@@ -106,7 +106,7 @@ intents:
       - sentences:
           - "[{go}|{slide}] [{towards}] {side} [by] <measured>"
           - "[{go}|{slide}] <measured> [{towards}] {side}"
-          - "{slide} [{little}] [{towards}] {side} [{little}]"
+          - "{slide} ([{little}] [{towards}] {side}|[{towards}] {side} {little})"
   Follow:
     data:
       - metadata: {examples: [follow me]}
