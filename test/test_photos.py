@@ -33,3 +33,22 @@ def test_naming_keeps_the_order_and_a_spoken_name_matches_in_any_case(tmp_path):
     assert photos.find("the cat")[0] == "The Cat"
     with pytest.raises(FibiError, match="already"):
         photos.rename(second, "the cat")
+
+
+def test_a_picture_can_change_its_case_or_keep_its_name_and_keeps_its_version(tmp_path):
+    photos = Photos(tmp_path)
+    photos.take(b"1")
+    (version,) = photos.versions().values()
+    for name in ("kitchen", "Kitchen", "Kitchen", "hall"):
+        assert photos.rename(None, name) == name
+        assert photos.versions() == {name: version}
+    photos.rename(photos.take(b"22"), "kitchen")
+    assert photos.versions()["kitchen"] != version
+
+
+def test_a_change_of_case_never_replaces_a_file_that_another_program_made(tmp_path):
+    (tmp_path / "cat.jpg").write_bytes(b"1")
+    (tmp_path / "Cat.jpg").write_bytes(b"2")
+    with pytest.raises(FibiError, match="already"):
+        Photos(tmp_path).rename("cat", "Cat")
+    assert Photos(tmp_path).find("Cat")[1].read_bytes() == b"2"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import re
@@ -21,22 +22,39 @@ class Photos:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    @property
+    def changed_at(self) -> int | None:
+        """When a file last came, went or changed its name, in nanoseconds."""
+        try:
+            return self.folder.stat().st_mtime_ns
+        except OSError:
+            return None
+
     def names(self) -> list[str]:
         """Newest first."""
-        return list(self._files())
+        return list(self.versions())
+
+    def versions(self) -> dict[str, str]:
+        """Return each name, newest first, with a mark of its picture that a new name keeps."""
+        found = []
+        for name, file in self._files().items():
+            with contextlib.suppress(FileNotFoundError):  # It has just gone.
+                status = file.stat()
+                found.append((status.st_mtime_ns, name, status.st_size))
+        return {name: f"{at:x}-{size:x}" for at, name, size in sorted(found, reverse=True)}
 
     def find(self, name: str | None) -> tuple[str, Path]:
         """By name, in any case, or else the newest. No path is ever made from what was asked for."""
         files = self._files()
-        wanted = [n for n in files if name is None or _key(n) == _key(name)]
-        if not wanted:
+        wanted = [name] if name and name in files else self.names()
+        found = next((n for n in wanted if name is None or _key(n) == _key(name)), None)
+        if found is None or found not in files:
             raise FibiError(
                 f"I have no picture called {name}."
                 if name
                 else "I have no pictures yet. Take one first."
             )
-        found = name if name in files else wanted[0]
-        return found, files[found]
+        return found, Path(files[found])
 
     def take(self, jpeg: bytes) -> str:
         stem = time.strftime("%Y-%m-%d %H.%M.%S")
@@ -47,19 +65,28 @@ class Photos:
         new = unicodedata.normalize("NFC", " ".join(new.split()))
         if not (0 < len(new) <= MAX_NAME and new.isprintable()):
             raise FibiError(f"A picture's name must have 1 to {MAX_NAME} printable characters.")
-        _, path = self.find(old)
+        old, path = self.find(old)
+        clash = FibiError(f"There is already a picture called {new}. Choose another name.")
+        if any(_key(other) == _key(new) for other in self._files() if other != old):
+            raise clash
+        if _key(new) == _key(old):  # Some file systems take both spellings for the same file.
+            path.rename(self._path(new))
+            return new
         # A copy, because a rename would replace a file that came in the meantime.
-        if _key(new) in map(_key, self.names()) or not self._write(new, path.read_bytes()):
-            raise FibiError(f"There is already a picture called {new}. Choose another name.")
+        if not self._write(new, path.read_bytes()):
+            raise clash
         taken = path.stat()
         os.utime(self._path(new), ns=(taken.st_atime_ns, taken.st_mtime_ns))
         path.unlink()
         return new
 
-    def _files(self) -> dict[str, Path]:
-        paths = (path for path in self.folder.glob("*.jpg") if path.is_file())
-        newest_first = sorted(paths, key=lambda p: (p.stat().st_mtime_ns, p.stem), reverse=True)
-        return {unquote(path.stem): path for path in newest_first}
+    def _files(self) -> dict[str, os.DirEntry[str]]:
+        try:
+            files = list(os.scandir(self.folder))
+        except OSError:  # Taking a picture makes the folder, or says why it cannot.
+            return {}
+        pictures = (file for file in files if file.name.endswith(".jpg") and file.is_file())
+        return {unquote(file.name.removesuffix(".jpg")): file for file in pictures}
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{_UNSAFE.sub(lambda found: f'%{ord(found[0]):02X}', name)}.jpg"
