@@ -6,9 +6,11 @@ import aiohttp
 import pytest
 import requests
 from support.cockpits import Client, fly_with_cockpit
-from support.programs import FIBI, refusal, wait_for
+from support.programs import FIBI, ROOT, refusal, wait_for
 
+from fibi_cockpit.web.commands import LATE
 from fibi_cockpit.web.server import MAX_MESSAGE_BYTES, MAX_MESSAGES_A_SECOND
+from fibi_cockpit.web.wording import for_the_page
 from fibi_core.bags import Bag
 from fibi_core.images import decode
 
@@ -33,7 +35,7 @@ def test_by_default_only_its_own_page_on_loopback_gets_in(start, tmp_path, domai
     flood = [("release",)] * 6 * MAX_MESSAGES_A_SECOND
     for requests_ in (
         [("say", "x" * MAX_MESSAGE_BYTES)],
-        [("drive", 0, [float("nan"), 0, 0])],
+        [("drive", [float("nan"), 0, 0])],
         flood,
     ):
         with Client(sim.url) as client:
@@ -80,7 +82,10 @@ def test_a_taken_port_gives_way_unless_it_was_asked_for(start, tmp_path, domain)
         assert int(found[1]) > port
     with Client(found[0]) as client:
         assert client.next("news")["flight"] is None
+        client.send("mode", "land")
         assert "Cut the power. The blimp does not answer" in client.ask("estop", True)
+        assert client.heard["reply"][0]["text"] == "A later command took its place."
+        assert client.ask("mode", "explore") == "Not sent: the blimp is silent."
         assert "took no picture" in client.ask("say", "take a picture")
 
 
@@ -94,9 +99,13 @@ def test_a_stalled_viewer_is_sent_one_frame_and_holds_nobody_up(start, tmp_path,
         assert stalled.next("video", first=1) in client.heard["video"][first - 2 :]
 
         client.flying()
-        stalled.send("drive", stalled.heard["news"][0]["at"], [1, 0, 0])  # Seconds late.
+        stalled.send("taken", "news")  # It left seconds ago, and so may have what follows.
+        stalled.send("drive", [1, 0, 0])
+        assert stalled.ask("mode", "follow") == LATE
         time.sleep(0.5)
         assert client.next("news")["flight"]["mode"] == "explore"
+        stalled.send("estop", True)
+        client.next("news", lambda news: news["flight"]["failsafe"] == "estop")
 
         assert not client.heard["saliency"]
         client.send("saliency", True)
@@ -107,7 +116,6 @@ def test_the_record_button_and_the_gains(start, tmp_path, domain):
     sim = fly_with_cockpit(start, tmp_path)
     with Client(sim.url) as client:
         client.flying()
-        client.send("gains")
         assert client.next("news", lambda news: news["gains"])["gains"]["height.kd"] == 2.4
         assert "must be a number from" in client.ask("gain", "height.kd", -1)
         for last in (False, True):
@@ -123,3 +131,13 @@ def test_the_record_button_and_the_gains(start, tmp_path, domain):
         with Bag(folder) as bag:
             assert len(list(bag.messages("/camera/image_raw/compressed"))) >= 10
             assert "model: tiny" in bag.settings_file.read_text()
+
+
+def test_no_text_of_the_supervisor_sends_a_page_to_the_terminal_for_what_has_a_button():
+    sources = (ROOT / "fibi_control").rglob("*.py")
+    lines = [line for source in sources for line in source.read_text().splitlines()]
+    texts = [line for line in lines if re.search("`fibi (mode|stop --clear)", line)]
+    assert len(texts) >= 4
+    assert not [text for text in texts if re.search("fibi (mode|stop --)", for_the_page(text))]
+    assert for_the_page("`fibi mode teleop` hovers.") == "The Teleop button hovers."
+    assert for_the_page("Run `fibi calibrate`.") == "Run “fibi calibrate” in a terminal."

@@ -13,12 +13,13 @@ from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
 from std_srvs.srv import SetBool
 
+from fibi_cockpit.telemetry import Telemetry
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
 from fibi_core.ros.calls import Call
 from fibi_core.ros.node import FibiNode
 from fibi_core.ros.recording import Recording
-from fibi_core.signals import Frame
+from fibi_core.signals import Frame, Mode
 from fibi_msgs.srv import Adapt, SetMode
 
 _GAINS = [f"{loop}.{term}" for loop in ("forward", "turn", "height") for term in ("kp", "ki", "kd")]
@@ -31,9 +32,15 @@ class Link:
     """A `Blimp`."""
 
     def __init__(
-        self, node: FibiNode[Any], bags: Path, in_force: str, on_saliency: Callable[[Frame], None]
+        self,
+        node: FibiNode[Any],
+        telemetry: Telemetry,
+        bags: Path,
+        in_force: str,
+        on_saliency: Callable[[Frame], None],
     ) -> None:
         self._node = node
+        self._telemetry = telemetry
         self._bags = bags
         self._in_force = in_force
         self._on_saliency = on_saliency
@@ -44,6 +51,7 @@ class Link:
         self._estop = node.create_client(SetBool, topics.ESTOP)
         self._get = node.create_client(GetParameters, "controller/get_parameters")
         self._set = node.create_client(SetParameters, "controller/set_parameters")
+        self._latest_order: str | bool | None = None
         self._stop_watching: Callable[[], None] | None = None
         self._recording: tuple[Recording, threading.Event, asyncio.Future[None]] | None = None
 
@@ -61,13 +69,21 @@ class Link:
             self._stop_watching = None
 
     async def set_mode(self, mode: str) -> None:
-        response = await _call(self._set_mode, mode=mode)
+        if mode not in (Mode.IDLE, Mode.LAND):
+            self._require_contact()
+        self._latest_order = mode
+        response = await _call(self._set_mode, lambda: self._latest_order == mode, mode=mode)
         if not response.accepted:
             raise FibiError(f"Refused. {response.reason}")
 
     async def set_estop(self, stopped: bool) -> str:
+        if not stopped:
+            self._require_contact()
+        self._latest_order = stopped
         try:
-            response = await _call(self._estop, data=stopped)
+            response = await _call(
+                self._estop, lambda: stopped or self._latest_order is False, data=stopped
+            )
         except FibiError as error:
             raise FibiError(f"{_NOT_STOPPED} {error}" if stopped else str(error)) from None
         if not response.success:
@@ -87,7 +103,7 @@ class Link:
         parameter = Parameter(name, value=value).to_parameter_msg()
         (result,) = (await _call(self._set, parameters=[parameter])).results
         if not result.successful:
-            raise FibiError(result.reason)
+            raise FibiError(result.reason.removeprefix("controller: "))
 
     async def record(self, wanted: bool) -> str:
         if wanted and not self.recording_to:
@@ -106,10 +122,19 @@ class Link:
         await asyncio.shield(writing)
         return f"The recording is in {recording.folder}."
 
+    def _require_contact(self) -> None:
+        """Refuse while the blimp is silent, since DDS would deliver the request when it is back."""
+        if not self._telemetry.flight:
+            raise FibiError("Not sent: the blimp is silent.")
 
-async def _call(client: Any, **fields: Any) -> Any:
+
+async def _call(client: Any, wanted: Callable[[], bool] = lambda: True, **fields: Any) -> Any:
+    """Ask until the service answers, but never once the request is no longer `wanted`."""
+    deadline = time.monotonic() + _PATIENCE_S
     with Call(client, **fields) as call:
-        for _ in range(round(_PATIENCE_S / _POLL_S)):
+        while time.monotonic() < deadline:
+            if not wanted():
+                raise FibiError("A later command took its place.")
             if response := call.poll():
                 return response
             await asyncio.sleep(_POLL_S)

@@ -106,6 +106,8 @@ class Telemetry:
         return {
             "flight": flight and flight._asdict(),
             "achieved": state and [state.velocity[0], state.rates[2], state.position[2]],
+            "speed_mps": state and math.hypot(*state.velocity[:2]),
+            "course_rad": state and math.atan2(state.velocity[1], state.velocity[0]),
             "commanded": armed and [armed.forward_mps, armed.turn_radps, armed.height_m],
             "battery_v": charge and charge.voltage_v,
             "ahead_m": front and front.range_m,

@@ -1,6 +1,7 @@
 """A simulated flight with its cockpit, and a client that speaks to it as the page does."""
 
 import asyncio
+import itertools
 import json
 import re
 import threading
@@ -33,6 +34,7 @@ class Client:
             feed: [] for feed in ("video", "saliency", "news", "gallery", "plan", "reply")
         }
         self._stalled, self._loop = stalled, asyncio.new_event_loop()
+        self._numbers = itertools.count(1)
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._run(
             self._connect(url.replace("/?", "/socket?") if "?" in url else f"{url}socket", options)
@@ -76,10 +78,9 @@ class Client:
         first = len(self.heard[feed]) if first is None else first
         return wait_for(lambda: next(filter(condition, self.heard[feed][first:]), None), feed)
 
-    def ask(self, *request):
-        first = len(self.heard["reply"])
-        self.send(*request)
-        return self.next("reply", lambda reply: "text" in reply, first)["text"]
+    def ask(self, *command):
+        self.send("ask", number := next(self._numbers), *command)
+        return self.next("reply", lambda reply: reply["number"] == number, 0)["text"]
 
     def flying(self):
         return self.next("news", lambda news: news["commanded"] and news["flight"])

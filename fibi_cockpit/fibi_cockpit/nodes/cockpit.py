@@ -74,7 +74,9 @@ class CockpitNode(ExpendableNode[CockpitSettings]):
         self._loop: asyncio.AbstractEventLoop | None = None
         self._telemetry, guard = Telemetry(), Guard(settings.open)
         bags, photos = (Path(each).expanduser() for each in (settings.bags, settings.photos))
-        self._link = Link(self, bags, settings.settings_in_force, self._on_saliency)
+        self._link = Link(
+            self, self._telemetry, bags, settings.settings_in_force, self._on_saliency
+        )
         self._server = Server(self._link, self._telemetry, Photos(photos), guard)
         address = EVERYWHERE if settings.open else LOOPBACK
         page = listen(address, settings.port, settings.next_free, "Give another --port.")

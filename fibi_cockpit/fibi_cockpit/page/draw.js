@@ -5,6 +5,9 @@ const WALL = 100;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
+// The nearest of eight arrows. Up is zero, and angles grow to the left.
+export const arrow = (angle) => "↑↖←↙↓↘→↗".at(Math.round(4 * angle / Math.PI) % 8);
+
 export function drawVideo(canvas, frame, saliency, { bars, boxes }) {
   const height = Math.round(canvas.width * frame.height / frame.width);
   if (canvas.height !== height) canvas.height = height;
@@ -40,8 +43,7 @@ function drawBox(pen, { width, height }, { box, label, range_m: range, cut, faci
   pen.strokeRect(left, top, right - left, bottom - top);
   pen.setLineDash([]);
   if (!label) return;
-  const arrow = facing == null ? "" : ` ${"↑↖←↙↓↘→↗".at(Math.round(4 * (facing - bearing) / Math.PI) % 8)}`;
-  const text = `${label} ${range.toFixed(1)} m${arrow}`;
+  const text = `${label} ${range.toFixed(1)} m${facing == null ? "" : ` ${arrow(facing - bearing)}`}`;
   const half = pen.measureText(text).width / 2 + 4;
   const [x, y] = [Math.min(Math.max((left + right) / 2, half), width - half), Math.max(top, 26)];
   pen.fillStyle = "#000a";

@@ -1,6 +1,6 @@
 // Keyboard, touch and gamepad, as three sticks from -1 to 1: forward, climb and turn.
 
-import { send } from "./socket.js";
+import { isLinked, send } from "./socket.js";
 
 const EVERY_MS = 100;
 const DEAD_ZONE = 0.15;
@@ -13,14 +13,11 @@ const KEYS = {
 const held = new Set();
 const pads = [];
 const touched = [0, 0, 0];
-let newsAt = null;
 let driving = false;
+let drivenAt = -Infinity;
 let gamepadTrusted = false;
 
-// The node's clock at the last news. It comes back with each command, so that a late one is dropped.
-export function setClock(at) {
-  newsAt = at;
-}
+export const msSinceDriven = () => performance.now() - drivenAt;
 
 // After this, only a new press moves the blimp.
 export function letGo() {
@@ -32,13 +29,16 @@ export function letGo() {
 
 export function listen(stick, lever, emergencyStop) {
   addEventListener("keydown", (event) => {
-    if (event.target instanceof HTMLInputElement || event.ctrlKey || event.altKey) return;
     if (event.metaKey) return letGo(); // While it is down, macOS reports no key's release.
-    if (event.code === "Space") emergencyStop();
+    if (event.ctrlKey || event.altKey) return;
+    if (event.code === "Space" && !isAmidText(event.target)) emergencyStop();
+    else if (event.target.closest?.(".typing")) return keepTyping(event);
     else if (!(event.code in KEYS)) return;
     else if (!event.repeat) held.add(event.code) && steer();
     event.preventDefault();
   });
+  // Firefox would press the button that has the focus, which may be Clear stop.
+  addEventListener("keyup", (event) => event.code === "Space" && event.preventDefault());
   addEventListener("keyup", (event) => held.delete(event.code) && steer());
   for (const name of ["blur", "pagehide", "contextmenu"]) addEventListener(name, letGo);
   document.addEventListener("visibilitychange", letGo);
@@ -50,12 +50,25 @@ export function listen(stick, lever, emergencyStop) {
   }, EVERY_MS);
 }
 
+// A space is text only where it can part two words: not in a number, and not in an empty box.
+function isAmidText(field) {
+  if (!(field instanceof HTMLInputElement) || field.inputMode === "decimal") return false;
+  return field.selectionEnd - field.selectionStart < field.value.length;
+}
+
+// Inside a part that has a text box, no key drives. Letters go to the box, and Escape leaves it.
+function keepTyping({ key, target }) {
+  if (key === "Escape") target.blur();
+  else if (key.length === 1) target.closest(".typing").querySelector("input").focus();
+}
+
 function steer() {
   const sticks = gamepadSticks().map((value, axis) => value + touched[axis]);
   for (const code of held) sticks[KEYS[code][0]] += KEYS[code][1];
-  const wanted = sticks.some(Boolean) && newsAt !== null;
-  if (wanted) send("drive", newsAt, sticks);
+  const wanted = sticks.some(Boolean) && isLinked();
+  if (wanted) send("drive", sticks);
   else if (driving) send("release");
+  if (wanted) drivenAt = performance.now();
   driving = wanted;
 }
 
@@ -74,6 +87,7 @@ function gamepadSticks() {
 function pad(element, sideways, set) {
   const knob = element.querySelector("i");
   let finger = null;
+  let box; // Where it was when the finger came down, so that scrolling cannot steer.
   const place = (x, y) => {
     set(...[x, y].map((value) => Math.abs(value) > DEAD_ZONE ? value : 0));
     knob.style.translate = `${x * 90}% ${y * 90}%`;
@@ -84,12 +98,12 @@ function pad(element, sideways, set) {
   };
   element.onpointermove = (event) => {
     if (event.pointerId !== finger) return;
-    const box = element.getBoundingClientRect();
     const share = (offset) => Math.max(-1, Math.min(1, offset / (0.35 * box.height)));
     const x = share(event.clientX - box.left - box.width / 2);
     place(sideways ? x : 0, share(event.clientY - box.top - box.height / 2));
   };
   element.onpointerdown = (event) => {
+    box = element.getBoundingClientRect();
     element.setPointerCapture(finger = event.pointerId);
     element.onpointermove(event);
   };

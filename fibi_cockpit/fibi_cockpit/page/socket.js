@@ -1,38 +1,95 @@
-// The link to the cockpit's node. It reconnects by itself, and never queues a request.
+// The link to the cockpit's node. It reconnects by itself, and never queues a command.
 
-const SILENCE_MS = 1500;
+const SILENCE_MS = 1500; // The node refuses a command that is older than this.
+const ABANDON_MS = 6000;
 const RETRY_MS = 1000;
 
-let socket;
+const NOT_SENT = { ok: false, text: "Not sent: there is no link." };
+const NO_ANSWER = { ok: false, text: "No answer: the link was lost. If it had not arrived, it will not run later." };
+const RECONNECTING = "No link to Fibi. Reconnecting…";
+const REFUSALS = {
+  403: "Fibi was restarted, so this page needs a new link. Open the link, or scan the code, that Fibi printed.",
+  503: "Too many cockpits are open. Close one of them.",
+};
 
-export function send(...request) {
-  const open = socket?.readyState === WebSocket.OPEN;
-  if (open) socket.send(JSON.stringify(request));
-  return open;
+const unanswered = new Map();
+let socket;
+let linked = false;
+let trouble = RECONNECTING;
+let lastNumber = 0;
+
+export const isLinked = () => linked;
+
+// For what needs no answer.
+export function send(...message) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
+
+// Resolves to `{ ok, text }`: the node's answer, or why there is none.
+export async function ask(...command) {
+  if (!linked) return NOT_SENT;
+  send("ask", ++lastNumber, ...command);
+  return new Promise((resolve) => unanswered.set(lastNumber, resolve));
 }
 
 // `feeds` has a handler for each feed. The node sends a feed's next message once it hears "taken".
-export function connect(feeds, onLost) {
+// `onLinked` is called whenever the link comes up, and `onLost` with the cause while it is down.
+export function connect(feeds, onLinked, onLost) {
   const own = socket = new WebSocket(`ws://${location.host}/socket`);
-  let watchdog;
-  own.onclose = () => {
-    clearTimeout(watchdog);
-    onLost();
-    setTimeout(connect, RETRY_MS, feeds, onLost);
-  };
+  const handlers = { ...feeds, reply: settle };
+  let timers = [];
+
+  function lose() {
+    linked = false;
+    onLost(trouble);
+    for (const number of unanswered.keys()) settle({ number, ...NO_ANSWER });
+  }
+
+  // A socket that died with its network may never close, so a silent one is given up.
+  function reconnect() {
+    timers.forEach(clearTimeout);
+    own.onclose = own.onmessage = null;
+    own.close();
+    lose();
+    findTrouble();
+    setTimeout(connect, RETRY_MS, feeds, onLinked, onLost);
+  }
+
+  function expectNews() {
+    timers.forEach(clearTimeout);
+    timers = [setTimeout(lose, SILENCE_MS), setTimeout(reconnect, ABANDON_MS)];
+  }
+
   own.binaryType = "arraybuffer";
+  own.onclose = reconnect;
   own.onmessage = async ({ data }) => {
     const message = typeof data === "string" ? JSON.parse(data) : picture(data);
     if (message.feed === "news") {
-      clearTimeout(watchdog);
-      watchdog = setTimeout(onLost, SILENCE_MS);
+      expectNews();
+      trouble = RECONNECTING;
+      if (!linked) {
+        linked = true;
+        onLinked();
+      }
     }
     try {
-      await feeds[message.feed](message);
+      await handlers[message.feed](message);
     } finally {
-      send("taken", message.feed);
+      if (socket === own) send("taken", message.feed);
     }
   };
+  expectNews();
+}
+
+function settle(answer) {
+  unanswered.get(answer.number)?.(answer);
+  unanswered.delete(answer.number);
+}
+
+// A browser hides why a WebSocket was refused, but a plain request to its address is told.
+async function findTrouble() {
+  const response = await fetch("socket", { signal: AbortSignal.timeout(ABANDON_MS) }).catch(() => null);
+  trouble = REFUSALS[response?.status] ?? RECONNECTING;
 }
 
 function picture(data) {
