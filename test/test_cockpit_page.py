@@ -408,6 +408,19 @@ def test_what_it_says_follows_the_blimp_and_refusals_show_by_their_control(
     assert live_gain(outsider, "height.kd") == 2.75
 
 
+def test_refused_words_come_back_to_the_box_and_obeyed_ones_do_not(open_page):
+    page = open_page(**PHONE)
+    words, reply = page.locator("#words"), page.locator("#reply")
+    for refused in ("make some tea", "go forward 50 metres"):
+        enter(words, refused)
+        expect(reply).to_contain_class("refused")
+        expect(reply).to_be_in_viewport(ratio=0.99)
+        expect(words).to_have_value(refused)
+    enter(words, "status")
+    expect(reply).to_contain_text("teleop")
+    expect(words).to_have_value("")
+
+
 def test_speed_counts_a_slide():
     telemetry = Telemetry()
     telemetry.hear("state", State(0.0, (0, 0, 1), 0, 0, 0, (0.0, -0.28, 0.1), (0, 0, 0)))
