@@ -358,6 +358,7 @@ def test_on_a_stalled_link_no_command_runs_late_and_a_stop_gets_through(
 
     relay.flowing.clear()
     expect(page.locator("#link")).to_have_text("No link")
+    assert not page.inner_text("#reply")
     page.click("#estop")
     expect_in_sight(page.locator("#stop-note"), "not confirmed")
     relay.cut()  # The first stop is lost with the connection.

@@ -38,7 +38,7 @@ class Photos:
         """Return each name, newest first, with a mark of its picture that a new name keeps."""
         found = []
         for name, file in self._files().items():
-            with contextlib.suppress(FileNotFoundError):  # It has just gone.
+            with contextlib.suppress(OSError):  # It has just gone, or cannot be read.
                 status = file.stat()
                 found.append((status.st_mtime_ns, name, status.st_size))
         return {name: f"{at:x}-{size:x}" for at, name, size in sorted(found, reverse=True)}

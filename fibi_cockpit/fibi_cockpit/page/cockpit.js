@@ -29,7 +29,7 @@ let frameAt = -Infinity;
 // With no link this is given NO_NEWS, so that nothing old passes for current.
 function showNews(latest) {
   if (news.flight?.mode === "teleop" && latest.flight?.mode !== "teleop") letGo();
-  if (news.flight && !latest.flight) [reply, modeNote].forEach((note) => note.clear());
+  outdateAnswers(latest);
   news = latest;
   showLink();
   showStop(news.flight);
@@ -40,6 +40,17 @@ function showNews(latest) {
   $("record").ariaPressed = Boolean(news.recording_to);
   $("health").replaceChildren(...Object.entries(news.health).map(([part, fault]) =>
     make("li", { className: fault && "fault" }, fault ? `${part}: ${fault}` : part)));
+}
+
+// An answer such as "I am exploring." goes once that has changed, or can no longer be known.
+function outdateAnswers({ at, flight, recording_to: bag }) {
+  const lost = (news.at && !at) || (news.flight && !flight);
+  const latest = at ? [flight?.mode, flight?.failsafe === "estop", bag].join() : situation;
+  for (const note of [reply, modeNote]) {
+    if (lost) note.clear();
+    else if (latest !== situation) note.outdate();
+  }
+  situation = latest;
 }
 
 function showLink() {
@@ -64,9 +75,6 @@ function showFlight() {
   write($("doing"), `${doing} ${flight?.mode === "follow" ? "Tap a person to follow them." : ""}`.trim());
   if (modes && $("modes").textContent !== modes.join("")) $("modes").replaceChildren(...modes.map(modeButton));
   for (const button of $("modes").children) button.ariaPressed = button.textContent === flight?.mode;
-  const latest = flight ? [flight.mode, flight.failsafe === "estop", news.recording_to].join() : situation;
-  if (latest !== situation) [reply, modeNote].forEach((note) => note.outdate());
-  situation = latest;
 }
 
 function showMap() {

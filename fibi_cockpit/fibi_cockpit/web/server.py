@@ -83,7 +83,8 @@ class Server:
             self._plan = self._telemetry.plan
             for viewer in self.viewers:
                 self._send_plan(viewer)
-        news = self._telemetry.summary() | {
+        news = self._telemetry.summary()
+        news |= {
             "feed": NEWS,
             "at": time.monotonic(),
             "modes": list(Mode),
