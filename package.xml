@@ -46,8 +46,8 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- mcap, onnx, safetensors, ask-sdk-core and tweepy have no rosdep keys, and numba comes
-       from pip too. See docs/install.md. -->
+  <!-- mcap, onnx, safetensors, ask-sdk-core, hassil, text2num and tweepy have no rosdep keys,
+       and numba comes from pip too. See docs/install.md. -->
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>fibi_core</exec_depend>
   <exec_depend>fibi_msgs</exec_depend>
   <exec_depend>python3-aiohttp</exec_depend>
@@ -19,7 +20,7 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>std_srvs</exec_depend>
-  <!-- ask-sdk-core and tweepy have no rosdep keys. See docs/install.md. -->
+  <!-- ask-sdk-core, hassil, text2num and tweepy have no rosdep keys. See docs/install.md. -->
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -210,6 +210,14 @@ def test_a_picture_is_taken_named_and_shown_as_text(open_page, sim):
     page.keyboard.press("Enter")
     expect(page.locator("#picture img")).to_be_visible()
     expect(page.locator("#picture img")).to_have_js_property("naturalWidth", 160)
+    page.click("#close")
+    page.click("#take")
+    expect(page.locator("#gallery button")).to_have_count(2)
+    page.locator("#gallery button").last.click()
+    page.click("#close")
+    page.fill("#words", "name it older")
+    page.keyboard.press("Enter")
+    expect(page.locator("#gallery button").last).to_have_text("older")
 
 
 @pytest.mark.parametrize("sim", [("--people", 1)], indirect=True)

@@ -66,6 +66,15 @@ def test_a_sender_with_another_clock_is_followed_and_its_late_commands_are_not(b
     assert steer(blimp, 5, behind_s + 3) == 0
 
 
+def test_a_late_request_may_end_a_flight_but_not_start_one():
+    blimp = Blimp()
+    assert (
+        "held the request up" in blimp.supervisor.set_mode("explore", blimp.now, blimp.now - 3)[1]
+    )
+    assert blimp.supervisor.set_mode("explore", blimp.now, blimp.now - 0.5)[0]
+    assert blimp.supervisor.set_mode("land", blimp.now, blimp.now - 60)[0]
+
+
 def test_commands_that_rest_on_old_frames_hover_it():
     blimp = Blimp("explore")
     for _ in range(10):

@@ -9,11 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
 from std_srvs.srv import SetBool
 
 from fibi_cockpit.telemetry import Telemetry
+from fibi_core.conversions import set_time
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
 from fibi_core.ros.calls import Call
@@ -72,7 +74,11 @@ class Link:
         if mode not in (Mode.IDLE, Mode.LAND):
             self._require_contact()
         self._latest_order = mode
-        response = await _call(self._set_mode, lambda: self._latest_order == mode, mode=mode)
+        stamp, state = Time(), self._telemetry.state
+        set_time(stamp, state.stamp if state else 0.0)  # The blimp refuses it if it comes late.
+        response = await _call(
+            self._set_mode, lambda: self._latest_order == mode, mode=mode, stamp=stamp
+        )
         if not response.accepted:
             raise FibiError(f"Refused. {response.reason}")
 

@@ -21,6 +21,7 @@ LANDED = "Landed."
 NOT_CONFIRMED = "The motors are off, but no sonar confirms a landing."
 
 _NOTICE_LASTS_S = 5.0
+_OLDEST_REQUEST_S = 2.0
 _CLIMB_BLIND_S = 0.45  # Three pings. Stopping a climb takes too long to wait for the failsafe.
 _SINK_MPS = 0.03  # More than a height with no sonar drifts by, so that it never climbs.
 _PULSE_S = 2.0
@@ -101,12 +102,14 @@ class Supervisor:
     def on_node_failure(self, failure: Health) -> None:
         self._latched["node_failed"] = self.watch.node_failure = failure.fault
 
-    def set_mode(self, name: str, now: float) -> tuple[bool, str]:
+    def set_mode(self, name: str, now: float, stamp: float = 0.0) -> tuple[bool, str]:
         """Ask for a mode. Returns whether it was accepted and, if not, why."""
         if name not in MODES:
             return False, f"There is no mode '{name}'. Choose from: {', '.join(MODES)}."
         mode = Mode(name)
         if mode not in (Mode.IDLE, Mode.LAND):
+            if stamp and self.watch.clock.time(now) - stamp > _OLDEST_REQUEST_S:
+                return False, "The link held the request up. Ask again."
             # Asking again is a retry after whatever latched, but cannot end a forced landing.
             latched = {
                 f.name: self._latched[f.name]

@@ -31,6 +31,7 @@ export function showGallery({ pictures, total, show, show_version: version }) {
 function thumbnail(name, version) {
   const onclick = () => {
     open(name, version);
+    note.ask("look", name); // So that "name it" means this one.
     // On a touch screen, a focused field would raise the keyboard over the picture.
     (matchMedia("(hover: hover)").matches ? $("name") : dialog).focus({ preventScroll: true });
   };

@@ -78,6 +78,10 @@ class Assistant:
         self._show(None)
         return "I took a picture."
 
+    def point_at(self, name: str) -> None:
+        """Have "it" mean this picture, which someone has opened."""
+        self._it = name
+
     def rename(self, old: str | None, new: str) -> str:
         """With no `old` name, it renames the picture that was last spoken of."""
         self._it = self._photos.rename(old or self._it, new)

@@ -11,7 +11,8 @@ import sys
 from fibi_cockpit.blimp import Blimp
 from fibi_cockpit.helm import Helm
 from fibi_cockpit.voice.assistant import Assistant
-from fibi_cockpit.voice.intents import Intent
+from fibi_cockpit.voice.guessing import might_mean_stop
+from fibi_cockpit.voice.intents import LONGEST_TEXT, Intent
 from fibi_cockpit.web.tuning import Tuning
 from fibi_cockpit.web.viewer import REPLY, Viewer
 from fibi_cockpit.web.wording import for_the_page
@@ -47,6 +48,8 @@ class Commands:
                 _reply(viewer, number, False, LATE)
             case ["mode", "idle" | "land"]:
                 viewer.spawn(self._answer(viewer, number, command), vital=True)
+            case ["say", str(text)] if might_mean_stop(text[:LONGEST_TEXT]):
+                viewer.spawn(self._answer(viewer, number, command), vital=True)
             case _ if viewer.busy >= _MAX_UNDER_WAY:
                 _reply(viewer, number, False, "Not done: it is busy. Try again in a moment.")
             case _:
@@ -75,11 +78,14 @@ class Commands:
                 return ""
             case ["say", str(text)]:
                 reply = await self._assistant.answer(Intent.typed(text), viewer)
-                if not getattr(reply, "understood", True):
+                if not reply.understood:
                     raise FibiError(reply.text)
                 return reply.text
             case ["take"]:
                 return self._assistant.take()
+            case ["look", str(name)]:
+                self._assistant.point_at(name)
+                return ""
             case ["rename", str(old), str(new)]:
                 return self._assistant.rename(old, new)
             case ["record", bool(wanted)]:

@@ -12,7 +12,7 @@ from fibi_control.failsafes import FAILSAFES, Response
 from fibi_control.rivals import Rivals
 from fibi_control.stop_service import StopService
 from fibi_control.supervisor import Supervisor, SupervisorSettings
-from fibi_core.conversions import Message
+from fibi_core.conversions import Message, seconds
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.signals import Command, FlightState, Mode, State
@@ -91,7 +91,9 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
     def _on_set_mode(self, request: Message, response: Message) -> None:
         with self.host.turn:
             self._look_for_rivals()
-            response.accepted, response.reason = self._supervisor.set_mode(request.mode, self.now())
+            response.accepted, response.reason = self._supervisor.set_mode(
+                request.mode, self.now(), seconds(request.stamp)
+            )
             self._step()
 
     def _set_estop(self, stopped: bool) -> None:
