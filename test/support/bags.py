@@ -1,9 +1,13 @@
 """Bags as other people's tools write them."""
 
+import contextlib
+
 import numpy as np
+from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
+from fibi_core.bag_writer import BagWriter
 from fibi_core.images import encode_jpeg
 from support.programs import ROOT
 
@@ -29,13 +33,44 @@ def jpeg_image(stamp, frame):
     return _stamped("CompressedImage", stamp, "jpeg", np.frombuffer(encode_jpeg(frame), np.uint8))
 
 
-def sonar(stamp, range_m):
-    return _stamped("Range", stamp, 0, 0.26, 0.02, 4.0, range_m, 0.0)
+def sonar(stamp, range_m, limits=(0.02, 4.0), radiation=0):
+    return _stamped("Range", stamp, radiation, 0.26, *limits, range_m, 0.0)
 
 
 def tap(stamp, x, y):
     point = STORE.types["geometry_msgs/msg/Point"](x, y, 0.0)
     return STORE.types["geometry_msgs/msg/PointStamped"](sonar(stamp, 0.0).header, point)
+
+
+def write_rows(folder, rows):
+    """Write (time, topic, message) rows in their order, which need not be that of their times."""
+    folder.mkdir()
+    with contextlib.closing(BagWriter(folder)) as bag:
+        for time_s, topic, message in rows:
+            kind = message.__msgtype__
+            if topic not in bag:
+                bag.add_topic(topic, kind, STORE.generate_msgdef(kind, ros_version=2)[0])
+            bag.write(topic, round(time_s * 1e9), bytes(STORE.serialize_cdr(message, kind)))
+    return folder
+
+
+def stepped_copy(folder, by_s):
+    """Copy `RECORDING` as if the blimp's one clock had stepped, half way through."""
+    folder.mkdir()
+    settings = (RECORDING / "settings.yaml").read_text()
+    with AnyReader([RECORDING]) as reader, contextlib.closing(BagWriter(folder, settings)) as bag:
+        step_ns = reader.start_time + reader.duration // 2
+        links = [link for link in reader.connections if link.topic != "/parameter_events"]
+        for link in links:
+            bag.add_topic(link.topic, link.msgtype, link.msgdef.data)
+        for link, time_ns, data in reader.messages(links):
+            message = reader.deserialize(data, link.msgtype)
+            for stamp in (message.header.stamp, getattr(message, "cause_stamp", None)):
+                if stamp and stamp.sec * 10**9 + stamp.nanosec > step_ns:
+                    stamp.sec += by_s
+            data = bytes(reader.typestore.serialize_cdr(message, link.msgtype))
+            bag.write(link.topic, time_ns + by_s * 10**9 * (time_ns > step_ns), data)
+    return folder
 
 
 def write_bag(path, topics, storage=StoragePlugin.MCAP, compression=None):

@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from fibi_bringup import arguments
 from fibi_bringup.output import unused_path, whole_folder
+from fibi_core.errors import FibiError
 
 
 def register(commands: arguments.Commands) -> None:
@@ -25,9 +26,12 @@ def _recover(options: Namespace) -> None:
         options.out, options.bag.resolve().with_name(f"{bag_name(options.bag)}_recovered")
     )
     with Bag(options.bag) as bag, whole_folder(out) as folder:
-        settings = (
-            bag.settings_file.read_text("utf-8", "replace") if bag.settings_file.exists() else ""
-        )
+        if not bag.types:
+            raise FibiError(
+                f"{options.bag}: holds no whole message. Copy it again from its source."
+            )
+        file = bag.settings_file
+        settings = file.read_text("utf-8", "replace") if file.exists() else ""
         with contextlib.closing(BagWriter(folder, settings)) as copy:
             bag.copy_to(copy)
     print(f"{out}: {bag.duration_s:.1f} s, {len(bag.types)} topics")

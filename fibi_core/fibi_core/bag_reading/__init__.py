@@ -1,0 +1,1 @@
+"""The parts behind `fibi_core.bags`: the storage formats, the types, the clocks and the units."""
