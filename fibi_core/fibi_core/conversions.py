@@ -100,12 +100,20 @@ def pack_range(message: Message, sample: RangeSample) -> None:
     message.range = float(sample.range_m)
 
 
+def reach_m(message: Message) -> float:
+    """Return how far a `Range` message's sensor reaches. One that does not say is taken for a sonar."""
+    return float(message.max_range) if 0 < message.max_range < math.inf else SONAR_MAX_M
+
+
 def unpack_range(message: Message) -> RangeSample:
-    """Drivers that predate REP 117 report no echo as a value past the limits."""
+    """Read a range as REP 117 has it.
+
+    Other drivers say "no echo" with the limit of their reach or more, or with zero or less.
+    """
     range_m = message.range
-    if 0 < message.max_range < range_m:
+    if range_m >= reach_m(message) or -math.inf < range_m <= 0:
         range_m = math.inf
-    elif -math.inf < range_m < message.min_range:
+    elif 0 < range_m < message.min_range:
         range_m = math.nan
     return RangeSample(seconds(message.header.stamp), range_m)
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from fibi_core.errors import FibiError
+
+_NOT_A_PICTURE = re.compile(r"depth|disparity|confidence", re.IGNORECASE)
+_INFRARED = re.compile(r"infra|(?<![a-z])ir(?![a-z])", re.IGNORECASE)
 
 
 class Role(NamedTuple):
@@ -54,6 +58,8 @@ class Roles:
                 f"{self._source}: {wanted} is no {role} topic of it. "
                 f"Give {option} one of: {', '.join(fitting) or 'it has none'}."
             )
+        if role == "optics":
+            return self._optics(fitting)
         named = [topic for topic in fitting if f"/{topic}".endswith(f"/{ours}")]
         candidates = named if len(named) == 1 else self._guess(role, fitting)
         if len(candidates) > 1 and option:
@@ -77,15 +83,33 @@ class Roles:
             topic for topic, kind in self._types.items() if kind.rpartition("/")[2] in kinds
         )
 
+    def _optics(self, fitting: list[str]) -> str | None:
+        """Return the calibration beside the camera, or else the only one that is no other camera's."""
+        camera = self.find("camera") or ""
+        if _info_beside(camera) in fitting:
+            return _info_beside(camera)
+        taken = set(map(_info_beside, self._of_type("camera")))
+        free = [t for t in fitting if t not in taken and _remoteness(t) <= _remoteness(camera)]
+        return free[0] if len(free) == 1 else None
+
     def _guess(self, role: str, fitting: list[str]) -> list[str]:
         if role == "camera":  # image_transport offers one camera both raw and compressed.
-            return [topic for topic in fitting if f"{topic}/compressed" not in fitting]
-        if role == "optics":
-            beside = (self.find("camera") or "").removesuffix("/compressed").rpartition("/")[0]
-            return [topic for topic in fitting if topic == f"{beside}/camera_info"] or fitting
+            ranks = {t: _remoteness(t) for t in fitting if f"{t}/compressed" not in fitting}
+            return [topic for topic, rank in ranks.items() if rank == min(ranks.values())]
         if role in ("front", "down"):
             below = {t for t in fitting if "down" in t.lower() or t == self._chosen.get("down")}
             return [topic for topic in fitting if (topic in below) == (role == "down")]
         if role == "odom":
             return [topic for topic in fitting if not topic.endswith("ground_truth")]
         return fitting if ROLES[role].option else []
+
+
+def _remoteness(topic: str) -> tuple[int, int]:
+    """Rank a topic by how far its name is from an ordinary camera's: depth, and then infrared."""
+    return len(_NOT_A_PICTURE.findall(topic)), len(_INFRARED.findall(topic))
+
+
+def _info_beside(camera: str) -> str:
+    """Return the topic on which ROS's convention puts a camera's calibration."""
+    folder, slash, _ = re.sub(r"/compressed(Depth)?$", "", camera).rpartition("/")
+    return f"{folder}{slash}camera_info"

@@ -70,13 +70,19 @@ def read_optics(folder: Path) -> dict[str, Optics]:
         if description["format_version"] > FORMAT_VERSION:
             raise FibiError(f"{path}: written by a newer Fibi. Upgrade Fibi to use this set.")
         found = ((name, each["optics"]) for name, each in description["recordings"].items())
-        return {
-            name: Optics(0.0, o["width"], o["height"], tuple(o["matrix"]), tuple(o["distortion"]))
-            for name, o in found
-            if o
-        }
+        return {name: _optics(stored) for name, stored in found if stored}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise FibiError(f"{path}: damaged ({error!r}). Run `fibi label` again.") from None
+
+
+def _optics(stored: dict[str, Any]) -> Optics:
+    """Rebuild a lens from JSON. A field that an older set lacks takes its default."""
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in {"stamp": 0.0, **stored}.items()
+        if name in Optics._fields
+    }
+    return Optics(**fields)
 
 
 def read_dropped(folder: Path) -> set[str]:

@@ -12,16 +12,20 @@ import numpy as np
 from fibi_core import conversions, images
 from fibi_core.bags import Bag
 from fibi_core.camera_info import unpack_optics
+from fibi_core.errors import FibiError
+from fibi_core.omissions import leave_out, remark
 from fibi_core.roles import Roles
-from fibi_core.signals import MAX_CLEARANCE_M, Optics
+from fibi_core.signals import Optics
 from fibi_learning.delay import Panning, delay_by_ranges, delay_by_turns
-from fibi_learning.ranges import FAR, REASONS, RangeTrack, Readings
+from fibi_learning.ranges import FAR, REASONS, UNREADABLE, RangeTrack, Readings
 from fibi_learning.samples import Array
 from fibi_perception.predictor import Predictor
 
 _TIMING_FRAMES = 3000  # More would not sharpen the delay.
 _TIMING_RUN = 100
 _INFRARED = 1
+_START_OF_SCAN = b"\xff\xda"
+_END_OF_IMAGE = b"\xff\xd9"
 
 
 @dataclass(frozen=True)
@@ -58,28 +62,68 @@ def label(
 ) -> Labels:
     """With no `delay_s`, it is estimated, and taken as 0 if the recording does not show it."""
     roles = Roles(bag.path, bag.types, chosen)
-    camera, readings = roles.need("camera"), _readings(bag, roles.need("front"))
-    stamps = np.array([stamp for stamp, _ in bag.messages(camera)])
+    camera, front = roles.need("camera"), roles.need("front")
+    readings = _readings(bag, front)
+    stamps, whole = _frames(bag, camera)
     if delay_s is None:
-        delay_s = _delay(bag, roles, len(stamps), readings, progress)
+        delay_s = _delay(bag, roles, whole, readings, progress)
+    else:
+        delay_s = _delay_left(bag, camera, front, delay_s)
     progress("smoothing the range")
     ranges_m, verdicts = RangeTrack(readings).at(stamps - (delay_s or 0.0))
-    info = next(bag.messages(topic), None) if (topic := roles.find("optics")) else None
-    optics = unpack_optics(info[1]) if info else None
-    return Labels(
-        camera, stamps, ranges_m, verdicts, delay_s, optics if optics and optics.fov_rad else None
-    )
+    ranges_m[~whole], verdicts[~whole] = np.nan, UNREADABLE
+    lenses = (unpack_optics(info) for _, info in bag.messages(roles.find("optics") or ""))
+    optics = next((each for each in lenses if each.fov_rad), None)
+    return Labels(camera, stamps, ranges_m, verdicts, delay_s, optics)
+
+
+def _frames(bag: Bag, camera: str) -> tuple[Array, Array]:
+    """Return each frame's stamp, and whether it is whole. A camera with no whole frame is refused."""
+    stamps, whole, refusal = [], [], None
+    for stamp, message in bag.messages(camera):
+        stamps.append(stamp)
+        try:
+            _check_frame(message, f"{camera} of {bag.path}")
+            whole.append(True)
+        except FibiError as error:
+            whole.append(False)
+            refusal = error
+    if refusal and not any(whole):
+        raise refusal
+    leave_out("frames that are empty or damaged", bag.path, whole.count(False))
+    return np.array(stamps), np.array(whole, bool)
+
+
+def _check_frame(message: Any, source: str) -> None:
+    """Refuse a frame that cannot be read. OpenCV may fill a cut-short JPEG with grey, silently."""
+    if hasattr(message, "encoding") or not images.is_jpeg(message.data):
+        images.from_message(message, source)
+        return
+    jpeg = bytes(message.data)
+    if jpeg.rfind(_END_OF_IMAGE) <= jpeg.rfind(_START_OF_SCAN):
+        raise FibiError(f"{source}: its frames are cut short. Record it again.")
+    if not images.brightest_patch(jpeg):  # That is the quickest decoding. It is black, or damaged.
+        images.decode(jpeg, source)
+
+
+def _delay_left(bag: Bag, camera: str, front: str, delay_s: float) -> float:
+    """Return what remains of a stated delay, which may include an offset that is already corrected."""
+    left_s = delay_s + bag.clock_shift_s(camera) - bag.clock_shift_s(front)
+    if abs(left_s) >= abs(delay_s) / 2:
+        return delay_s
+    remark(f"{bag.path}: correcting its clocks leaves {left_s:.3f} s of the stated delay.")
+    return round(left_s, 3)
 
 
 def _readings(bag: Bag, topic: str) -> Readings:
     rows = [
-        (stamp, conversions.unpack_range(m).range_m, m.max_range, m.radiation_type)
-        for stamp, m in bag.messages(topic)
+        (t, m.range, conversions.unpack_range(m).range_m, conversions.reach_m(m), m.radiation_type)
+        for t, m in bag.messages(topic)
     ]
-    stamps, ranges_m, reach_m, kinds = np.array(rows).T
-    return Readings(
-        stamps, ranges_m, reach_m[0] if reach_m[0] > 0 else MAX_CLEARANCE_M, kinds[0] != _INFRARED
-    )
+    stamps, sent_m, ranges_m, reach_m, kinds = np.array(rows).T
+    # From a sensor of light, zero or less may as well mean too near, so it does not prove far.
+    in_doubt = ((ranges_m == math.inf) & (sent_m <= 0)).any()
+    return Readings(stamps, ranges_m, reach_m[0], kinds[0] != _INFRARED or in_doubt)
 
 
 def _yaws(bag: Bag, roles: Roles) -> Array | None:
@@ -100,17 +144,19 @@ def _yaws(bag: Bag, roles: Roles) -> Array | None:
 
 
 def _delay(
-    bag: Bag, roles: Roles, count: int, readings: Readings, progress: Callable[[str], None]
+    bag: Bag, roles: Roles, whole: Array, readings: Readings, progress: Callable[[str], None]
 ) -> float | None:
+    count = len(whole)
+
     def measured(measure: Callable[[images.Image], float]) -> Array:
         """Stamps and values, for runs of frames from all through the bag."""
         rows, stride = [], math.ceil(count / _TIMING_FRAMES)
         for index, (stamp, message) in enumerate(bag.messages(roles.need("camera"))):
-            if index // _TIMING_RUN % stride == 0:
+            if index // _TIMING_RUN % stride == 0 and whole[index]:
                 value = measure(images.from_message(message, str(bag.path)))
                 rows.append((stamp, value if index % _TIMING_RUN else math.nan))
                 progress(f"timing the camera  {index / count:.0%}")
-        return np.array(sorted(rows)).T
+        return np.array(sorted(rows)).reshape(-1, 2).T
 
     if (yaws := _yaws(bag, roles)) is not None:
         stamps, pans = measured(Panning().measure)

@@ -12,11 +12,12 @@ from filterpy.kalman import KalmanFilter
 from fibi_core.signals import MAX_CLEARANCE_M
 from fibi_learning.samples import Array
 
-LABELLED, FAR, EDGE, NO_ECHO, NO_READING = range(5)
+LABELLED, FAR, EDGE, NO_ECHO, NO_READING, UNREADABLE = range(6)
 REASONS = {
     EDGE: "at an edge or among ghost echoes",
     NO_ECHO: "with no echo, and no sign that it is far",
     NO_READING: "with no reading near in time",
+    UNREADABLE: "empty or damaged",
 }
 
 _NEAREST_M = 0.02

@@ -47,8 +47,8 @@ def _label(options: Namespace) -> None:
         for path in paths:
             with Bag(path) as bag:
                 labels = label(bag, arguments.chosen_topics(options), options.delay, line.show)
-                if options.fov and not labels.optics:
-                    first = images.from_message(next(bag.messages(labels.camera))[1], str(path))
+                if options.fov and not labels.optics and (frame := next(labels.frames(bag), None)):
+                    first = images.decode(frame[1], str(path))
                     optics = Optics.ideal(first.shape[1], first.shape[0], math.radians(options.fov))
                     labels = dataclasses.replace(labels, optics=optics)
                 writer.add(bag, labels)
@@ -59,7 +59,8 @@ def _label(options: Namespace) -> None:
         }
         if not totals["labelled"]:
             raise FibiError(
-                "No frame could be labelled. Check that the range sensor faces ahead, and hears."
+                "No frame could be labelled. Check that the range sensor faces ahead and hears, "
+                "and that it ran at the same time as the camera, by the same clock."
             )
         writer.finish()
     totals["dropped"] = totals["frames"] - totals["labelled"]
