@@ -114,6 +114,7 @@ class Host:
         self._patient: dict[threading.Thread, Callable[[], bool]] = {}
         self._lanes = _Lane(self, services=False), _Lane(self, services=True)
         self._jobs: list[tuple[float, int, float, Callable[[], None]]] = []
+        self._paced: list[tuple[float, int, float, Callable[[], None]]] = []
         self._threads: list[threading.Thread] = []
         self._stopping = False
         self._error: BaseException | None = None
@@ -148,6 +149,23 @@ class Host:
     def every(self, period_s: float, job: Callable[[], None]) -> None:
         """Waking rclpy's executor costs more than most jobs do, so these run outside it."""
         self._jobs.append((0.0, len(self._jobs), period_s, job))
+
+    def every_on_bag_time(self, period_s: float, job: Callable[[], None]) -> None:
+        """Like `every`, but a player in this process sets the pace, so that a replay repeats exactly."""
+        self.every(period_s, lambda: job() if self.bag_time_s is None else None)
+        self._paced.append((0.0, len(self._paced), period_s, job))
+
+    def advance_to(self, bag_time_s: float) -> None:
+        """Move the bag's clock on, and run each job that falls due on the way, at its time."""
+        if self.bag_time_s is None or bag_time_s < self.bag_time_s:
+            self._paced = sorted((bag_time_s, *job[1:]) for job in self._paced)
+        while self._paced and self._paced[0][0] < bag_time_s:
+            due, order, period_s, job = self._paced[0]
+            heapq.heapreplace(self._paced, (due + period_s, order, period_s, job))
+            with self.turn:
+                self.bag_time_s = due
+                job()
+        self.bag_time_s = bag_time_s
 
     def in_background(
         self, work: Callable[[], None], wait_while: Callable[[], bool] | None = None

@@ -167,7 +167,10 @@ class FibiNode(Node, Generic[S]):
         return float(self.get_clock().now().nanoseconds / 1e9) if self._sim_time else time.time()
 
     def every(self, period_s: float, job: Callable[[], None]) -> None:
-        self._every_in_turn(period_s, job)
+        if self.expendable or self._sim_time:
+            self._every_in_turn(period_s, job)
+        else:
+            self.host.every_on_bag_time(period_s, job)
 
     def publisher(self, topic: Topic[V]) -> Callable[[V], None]:
         """Nodes in this process get the value itself. A message is made only for those outside."""
