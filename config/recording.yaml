@@ -11,6 +11,7 @@
     start_s: 0.0            # From the start of the bag.
     end_s: 0.0              # 0 is its end.
     loop: false
+    held_settings: ""       # Those that keep your value whatever was set in flight: "pilot.caution …".
     topics:                 # Needed only where several of a bag's topics have the right type.
       camera: ""
       front: ""

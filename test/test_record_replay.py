@@ -1,26 +1,32 @@
 """Recording and replaying through the real nodes. The short recording is their regression test."""
 
+import contextlib
 import resource
+import shutil
 import time
 
 import numpy as np
 import pytest
 import yaml
-from support.bags import RECORDING, approach, jpeg_image, tap, write_bag
+from support.bags import RECORDING, approach, jpeg_image, stepped_copy, tap, write_bag
 from support.programs import FIBI, fibi, refusal, result_of, wait_for
 
 pytest.importorskip("rclpy", reason="needs ROS 2, which PyPI has only for Linux x86-64")
 
 from mcap.reader import make_reader
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 from support.hangar import Operator
 from visualization_msgs.msg import MarkerArray
 
 from fibi_core import conversions
+from fibi_core.bag_writer import BagWriter
 from fibi_core.bags import Bag
 from fibi_core.ros import topics
+from fibi_core.ros.recording import record
 from fibi_msgs.msg import CollisionPrediction, Thrust
 
 pytestmark = pytest.mark.usefixtures("domain")
@@ -36,7 +42,7 @@ def values(path, topic, unpack):
 def test_the_nodes_still_decide_as_they_did(tmp_path):
     summary = result_of("replay", RECORDING, *FAST, "--record", tmp_path / "again")
     assert (summary["frames"], summary["differences"]) == (24, [])
-    assert summary["compared_s"] > 4
+    assert summary["compared_s"] > 4.8
     assert summary["clearance_change_m"] < 0.03
     was = values(RECORDING, "/odom", conversions.unpack_state)
     now = values(tmp_path / "again", "/replay/odom", conversions.unpack_state)
@@ -45,6 +51,36 @@ def test_the_nodes_still_decide_as_they_did(tmp_path):
         assert np.array([getattr(s, field) for s in now]) == pytest.approx(
             np.array([getattr(s, field) for s in was]), abs=0.01
         )
+
+
+def test_a_replay_is_the_same_at_any_rate_from_a_bare_file_and_across_a_clock_step(tmp_path):
+    shutil.copy(RECORDING / "bag_0.mcap", tmp_path / "bare.mcap")
+    assert result_of("replay", tmp_path / "bare.mcap", "--rate", 3) == result_of(
+        "replay", RECORDING, *FAST
+    )
+    summary = result_of("replay", stepped_copy(tmp_path / "stepped", 3600), "--rate", 20)
+    assert (summary["frames"], summary["differences"]) == (24, [])
+    assert summary["clearance_change_m"] < 0.03
+
+
+def test_a_change_in_flight_is_played_unless_it_is_another_blimps_or_the_user_holds_it(tmp_path):
+    (retuned := tmp_path / "retuned").mkdir()
+    with Bag(RECORDING) as bag:
+        with contextlib.closing(BagWriter(retuned, bag.settings_file.read_text())) as copy:
+            bag.copy_to(copy)
+            for node, time_s in (("/other/pilot", 0.5), ("/pilot", 3.0)):
+                slow = Parameter("cruise_mps", value=0.05).to_parameter_msg()
+                event = ParameterEvent(node=node, changed_parameters=[slow])
+                record(copy, "/parameter_events", bag.start_s + time_s, event)
+        cruise = yaml.safe_load(bag.settings_file.read_text())["pilot"]["ros__parameters"]
+    differences = result_of("replay", retuned, *FAST)["differences"]
+    assert 3 < min(each["start_s"] for each in differences) < 3.5
+    (tmp_path / "held.yaml").write_text(
+        f"pilot: {{ros__parameters: {{cruise_mps: {cruise['cruise_mps']}}}}}"
+    )
+    done = fibi("replay", retuned, *FAST, "--settings", tmp_path / "held.yaml")
+    assert "differ for 0.0 s" in done.stdout
+    assert "pilot.cruise_mps keeps your value" in done.stderr
 
 
 def test_a_bag_of_the_first_release_still_replays():
@@ -61,8 +97,11 @@ def test_other_settings_show_up_as_differences_in_the_part_that_is_played(tmp_pa
 
 def test_a_strangers_bag_is_replayed_and_one_with_no_camera_is_explained(tmp_path):
     frames, ranges = approach()
-    bag = write_bag(tmp_path / "theirs", {"/eye": [jpeg_image(*f) for f in frames], "/tof": ranges})
-    assert result_of("replay", bag, *FAST)["frames"] == len(frames)
+    frames = [jpeg_image(*frame) for frame in frames]
+    frames[9].data = frames[9].data[:0]
+    done = fibi("replay", write_bag(tmp_path / "theirs", {"/eye": frames, "/tof": ranges}), *FAST)
+    assert f"{len(frames) - 1} frames were predicted" in done.stdout
+    assert "frames that are empty or damaged: 1" in done.stderr
     blind = write_bag(tmp_path / "blind", {"/tof": ranges})
     assert "It holds: /tof (sensor_msgs/msg/Range)" in refusal("replay", blind)
 
@@ -136,10 +175,19 @@ def test_a_bag_has_its_definitions_and_settings_and_a_kill_loses_under_a_second(
     assert in_force["simulator"]["ros__parameters"]["seed"] == 6
 
 
-def test_a_full_disk_stops_the_recording_and_not_the_flight(tmp_path):
-    def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+def fill_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
+
+def test_a_full_disk_ends_a_collection_with_an_error(board, tmp_path):
+    words = "collect", "--camera", board.camera, "--duration", 600, "--out", tmp_path / "full"
+    done = fibi(*words, preexec_fn=fill_disk)
+    assert done.returncode == 2
+    assert "fibi: Recording has stopped (File too large). What is in" in done.stderr
+    assert values(tmp_path / "full", "/imu/data_raw", conversions.unpack_imu)
+
+
+def test_a_full_disk_stops_the_recording_and_not_the_flight(tmp_path):
     fibi("eval", "--minutes", 0.01, "--seeds", 0)  # So that numba has nothing left to write.
     done = fibi(
         "sim", "--duration", 5, "--record", tmp_path / "full", "--json", preexec_fn=fill_disk

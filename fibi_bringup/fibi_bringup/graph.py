@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from fibi_bringup.arguments import chosen_topics, overrides_from
 from fibi_core.errors import FibiError
+from fibi_core.omissions import leave_out
 from fibi_core.parameter_files import read_parameter_file
 from fibi_core.settings import Overrides, as_parameter_file, for_all, load, merged, specs
 from fibi_core.signals import MAX_RUN
@@ -116,11 +117,17 @@ def _as_recorded(
             )
         entries = read_parameter_file(bag.settings_file) if bag.settings_file.exists() else []
     names = tuple(name for name in names if name != "estimator" or "imu" in roles)
-    recorded = {}
+    recorded: dict[str, dict[str, Any]] = {}
     for name in names:  # A bag outlives a setting that a later release drops or narrows.
         known = specs(node_class(name).schema)
-        ours = (entry for entry in entries if entry.node == name and entry.name in known)
-        recorded[name] = {e.name: e.value for e in ours if known[e.name].accepts(e.value)}
+        recorded[name] = {}
+        for entry in (entry for entry in entries if entry.node == name):
+            if entry.name in known and known[entry.name].accepts(entry.value):
+                recorded[name][entry.name] = entry.value
+            else:
+                leave_out(
+                    "recorded settings that this release does not take", f"{name}.{entry.name}"
+                )
     fitted = {"fitted.front_sonar": "front" in roles, "fitted.down_sonar": "down" in roles}
     return names, merged(merged(defaults, **recorded), supervisor=fitted)
 
@@ -137,8 +144,9 @@ def _assemble(
     names += ("cockpit", "saliency") * (not getattr(options, "no_cockpit", True))
     kinds = {name: node_class(name) for name in names}
     schemas = {name: kind.schema for name, kind in kinds.items()}
-    overrides = defaults
-    for layer in (overrides_from(options, schemas), fixed, for_all(schemas, {"run": run})):
+    overrides, chosen = defaults, overrides_from(options, schemas)
+    held = " ".join(f"{node}.{name}" for node, values in chosen.items() for name in values)
+    for layer in (chosen, fixed, for_all(schemas, {"run": run, "held_settings": held})):
         overrides = merged(overrides, **layer)
     settings = {name: load(schema, name, overrides[name]) for name, schema in schemas.items()}
     _check_folders(settings)

@@ -26,6 +26,7 @@ class PlayerSettings:
     topics: Chosen
     bag: str
     loop: bool
+    held_settings: str
     rate: float = within(0.01, 10_000.0)
     start_s: float = within(0.0, 1e7)
     end_s: float = within(0.0, 1e7)

@@ -6,6 +6,8 @@ import contextlib
 import dataclasses
 import math
 import time
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,12 @@ from rosgraph_msgs.msg import Clock
 
 from fibi_bringup.comparison import COMPARED, LIVE, RECORDED, Comparison, in_words
 from fibi_bringup.playlist import NAMESPACE, PlayerSettings, playlist
+from fibi_bringup.retuning import Retuning
 from fibi_core import images
 from fibi_core.bags import Bag, stamp_of
 from fibi_core.conversions import Message, set_time
 from fibi_core.errors import FibiError
+from fibi_core.omissions import leave_out
 from fibi_core.roles import ROLES
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
@@ -43,7 +47,8 @@ class PlayerNode(FibiNode[PlayerSettings]):
                 topic: role for role, topic in playlist(self._bag, settings.topics).items()
             }
             self._clock_outlet = self.create_publisher(Clock, "/clock", 10)
-            self.host.bag_time_s = self._bag.start_s + settings.start_s
+            self._retuning = Retuning(self, self._bag, self._roles, settings.held_settings.split())
+            self.host.advance_to(self._bag.start_s + settings.start_s)
             self.in_background(self._play, patient=True)
             roles = list(self._roles.values())
         else:
@@ -86,26 +91,48 @@ class PlayerNode(FibiNode[PlayerSettings]):
         """Whether the nodes in other processes have all started."""
         listeners = {each.node_name for each in self.get_subscriptions_info_by_topic("/clock")}
         needed = {"predictor", "pilot", "supervisor", "controller"}
-        return listeners >= needed | ({"estimator"} if "imu" in self._outlets else set())
+        return self._retuning.ready() and listeners >= needed | (
+            {"estimator"} if "imu" in self._outlets else set()
+        )
 
     def _play_once(self, settings: PlayerSettings) -> bool:
-        bag, began, played = self._bag, time.monotonic(), False
-        for topic, time_ns, data in bag.raw(self._roles):
-            into_s = time_ns / 1e9 - bag.start_s
-            if into_s < settings.start_s and self._roles[topic] != "optics":
-                continue
+        """Play the chosen part of the bag, and tell whether it held anything."""
+        began, played = time.monotonic(), False
+        for into_s, role, value in self._values(settings):
             wait_s = began + (into_s - settings.start_s) / settings.rate - time.monotonic()
-            if into_s > (settings.end_s or math.inf) or self.host.stopped.wait(wait_s):
+            if self.host.stopped.wait(wait_s):
                 break
-            role, played = self._roles[topic], True
-            value = _value(role, bag.decode(topic, data), time_ns / 1e9, topic)
+            played, time_s = True, self._bag.start_s + max(into_s, settings.start_s)
+            self.host.advance_to(time_s)
             with self.host.turn:
-                self.host.bag_time_s = bag.start_s + max(into_s, settings.start_s)
+                self._retuning.advance_to(time_s)
                 if self._clock_outlet.get_subscription_count():
-                    set_time((tick := Clock()).clock, self.host.bag_time_s)
+                    set_time((tick := Clock()).clock, time_s)
                     self._clock_outlet.publish(tick)
                 self._send(role, value, into_s)
         return played
+
+    def _values(self, settings: PlayerSettings) -> Iterator[tuple[float, str, Any]]:
+        """Yield the time into the bag, the role and the value of each message to be played."""
+        bag, damaged = self._bag, Counter[str]()
+        for topic, time_ns, data in bag.raw(self._roles):
+            into_s, role = time_ns / 1e9 - bag.start_s, self._roles[topic]
+            if into_s > (settings.end_s or math.inf):
+                return
+            if into_s < settings.start_s and role != "optics":
+                continue
+            try:
+                value = _value(role, bag.decode(topic, data), time_ns / 1e9, topic)
+            except FibiError:
+                damaged[topic] += 1
+                if damaged[topic] == bag.counts[topic]:
+                    raise
+                what = "frames" if role == "camera" else "messages"
+                leave_out(
+                    f"{what} that are empty or damaged", f"{topic} of {bag.path}", damaged[topic]
+                )
+            else:
+                yield into_s, role, value
 
 
 def _outlet(role: str) -> topics.Topic[Any]:

@@ -16,14 +16,17 @@ from rcl_interfaces.msg import ParameterEvent
 from rclpy.serialization import serialize_message
 
 from fibi_core.bag_writer import BagWriter, fresh_folder
-from fibi_core.conversions import Message
+from fibi_core.conversions import Message, set_time
 from fibi_core.errors import FibiError
+from fibi_core.omissions import leave_out
 from fibi_core.ros import topics
 from fibi_core.ros.node import Delivery, FibiNode
+from fibi_core.settings import specs
 
 _FLUSH_EVERY_S = 0.5
+_EVENTS_KEPT = 10
 _MAX_WAITING = 10_000  # About half a minute of messages.
-_LIVE_CHANGES = "/parameter_events"
+LIVE_CHANGES = "/parameter_events"
 
 
 class Recording:
@@ -43,8 +46,20 @@ class Recording:
             on_value, on_message = (functools.partial(keep, kind) for kind in (topic, None))
             self._endings.append(node.subscribe(topic, on_value, on_message, Delivery.INLINE))
         self._changes = node.create_subscription(
-            ParameterEvent, _LIVE_CHANGES, lambda m: self._keep(_LIVE_CHANGES, None, m), 10
+            ParameterEvent, LIVE_CHANGES, lambda m: self._keep(LIVE_CHANGES, None, m), _EVENTS_KEPT
         )
+        for each in node.host.nodes:
+            self._keep_live_settings(each)
+
+    def _keep_live_settings(self, node: FibiNode[Any]) -> None:
+        """Record what may have changed since `settings_in_force`, for a bag that starts in flight."""
+        if live := [name for name, spec in specs(node.schema).items() if spec.live]:
+            event = ParameterEvent(node=node.get_fully_qualified_name())
+            event.changed_parameters = [
+                each.to_parameter_msg() for each in node.get_parameters(live)
+            ]
+            set_time(event.stamp, node.stamp())
+            self._keep(LIVE_CHANGES, None, event)
 
     def _keep(self, name: str, topic: topics.Topic[Any] | None, item: Any) -> None:
         """`item` is a value of `topic` or, with none, a message."""
@@ -57,7 +72,10 @@ class Recording:
             )
 
     def write(self, until: threading.Event) -> None:
-        """Write until the event is set. However it ends, nothing more is queued."""
+        """Write until the event is set. However it ends, nothing more is queued.
+
+        If the disk fails, a flight goes on. A command that flies nothing ends, with an error.
+        """
         bag = self._bag
         try:
             ended = False
@@ -66,13 +84,15 @@ class Recording:
                 with self._node.watchdog.watching():
                     self._write_waiting()
             bag.close()
+            leave_out("messages that came faster than the disk took them", bag.folder, self.dropped)
         except OSError as error:
-            self._node.report(
-                f"Recording has stopped ({error.strerror or error}), and the flight goes on. "
-                f"What is in {bag.folder} can still be read."
-            )
             with contextlib.suppress(OSError):
                 bag.abandon()
+            stopped = f"Recording has stopped ({error.strerror or error})"
+            kept = f"What is in {bag.folder} can still be read."
+            if self._node.host.fail_fast:
+                raise FibiError(f"{stopped}. {kept} Make room, or record somewhere else.") from None
+            self._node.report(f"{stopped}, and the flight goes on. {kept}")
         finally:
             for end in self._endings:
                 end()
