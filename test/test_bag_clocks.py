@@ -87,6 +87,8 @@ def test_a_sound_bag_keeps_every_stamp_however_late_its_messages_come(fault):
         lambda t: right(t // 1),
         lambda t: right(1.05 * t),
         lambda t: right(0.97 * t) + 30,
+        stepping(4, at_s=0.15),
+        stepping(-4, at_s=23.75),
         lambda t: np.where(t < 5, t + 40, right(t)),
     ],
 )
@@ -124,10 +126,21 @@ def test_sources_that_share_another_clock_keep_their_latencies(clock):
         {"recorder": lambda t: right(t / 200)},
         {"recorder": lambda t: right(t / 2)},
         {"recorder": lambda t: right(3 * t + np.sin(t / 3))},
+        {"recorder": lambda t: right(1.3 * t + 7 * (t > 9))},
+        {"recorder": lambda t: right(np.random.default_rng(1).uniform(0, 24, len(t)))},
         {"recorder": stepping(-4), "sort": True},
         {"recorder": stepping(-3600), "sort": True},
     ],
-    ids=["frozen", "converted", "played fast", "slow simulator", "shuffled", "swapped"],
+    ids=[
+        "frozen",
+        "converted",
+        "played fast",
+        "slow simulator",
+        "paused",
+        "random",
+        "shuffled",
+        "swapped",
+    ],
 )
 def test_where_the_recorders_times_are_of_no_use_the_stamps_keep_their_pace(fault):
     timeline, _, true = flight(**fault)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from fibi_core.bag_reading.lags import (
     FOREIGN_S,
     LEAST_FOR_DRIFT,
+    LEAST_MESSAGES,
     MAX_LATENCY_S,
     Seconds,
     Track,
     drift,
-    runs,
 )
 
 _LEAST_BACK_S = 0.25  # Threads may write messages a little out of order.
@@ -67,10 +67,10 @@ def says_nothing(times: Seconds, tracks: Sequence[Track]) -> bool:
     def useless(track: Track) -> bool:
         lasts_s = _period_s(np.sort(track.stamps)) * (len(track.stamps) - 1)
         arrivals = times[track.rows]
-        return bool(
-            np.ptp(arrivals) < _SLOWEST_RATE * lasts_s
-            or len(runs(arrivals, track.stamps)) > max(_MOST_STEPS, lasts_s / _WINDOW_S)
-        )
+        by_arrival, by_stamp = np.diff(arrivals), np.diff(track.stamps)
+        at_odds = (by_arrival * by_stamp < 0) & (abs(by_arrival - by_stamp) > _LEAST_BACK_S)
+        too_quick = np.ptp(arrivals) < _SLOWEST_RATE * lasts_s
+        return bool(too_quick or at_odds.sum() > max(_MOST_STEPS, lasts_s / _WINDOW_S))
 
     verdicts = [useless(track) for track in tracks]
     return (
@@ -140,10 +140,13 @@ def _step_s(times: Seconds, topics: Indexes, lags: Seconds, edge: int) -> float:
     gap_s = float(times[edge] - times[edge - 1])
     sides = _on_both_sides(topics, edge)
     # After a stall, late messages come in a burst. The lower quartile looks past them.
-    changes = [
-        np.percentile(lags[after], 25) - np.percentile(lags[before], 25) for before, after in sides
+    quartiles = [[np.percentile(lags[rows], 25) for rows in side] for side in sides]
+    shown = [
+        lags[after[:LEAST_MESSAGES]].min() - lags[before[-LEAST_MESSAGES:]].min()
+        for (before, after), (was_s, now_s) in zip(sides, quartiles, strict=True)
+        if abs(now_s - was_s - gap_s) < abs(gap_s) / 2
     ]
-    if shown := [change for change in changes if abs(change - gap_s) < abs(gap_s) / 2]:
+    if shown:
         return float(np.median(shown))
     if 0 < gap_s < FOREIGN_S:
         return 0.0

@@ -250,8 +250,10 @@ def _keep_latency(pieces: list[_Run]) -> None:
     latency_s = best.lag_s - best.shift_s
     for run in pieces:
         late_s = run.lag_s - run.shift_s - latency_s
-        if run.length < LEAST_MESSAGES:  # A few stamps that are behind may be truly late.
-            late = -MAX_LEAD_S < run.lag_s - best.shift_s < FOREIGN_S
+        if run.length < LEAST_MESSAGES:
+            # A few stamps that are behind may be truly late, above all those that waited in a queue.
+            latest_s = MAX_LATENCY_S if run.part.start or run.on_time else FOREIGN_S
+            late = -MAX_LEAD_S < run.lag_s - best.shift_s < latest_s
             run.shift_s = best.shift_s if late else run.lag_s - latency_s
         elif (run.shift_s or run.stepped_back) and abs(late_s) > _SAME_LATENCY_S:
             run.shift_s += late_s
