@@ -15,6 +15,7 @@ from fibi_core.bag_reading.lags import (
     Seconds,
     Track,
     drift,
+    runs,
 )
 
 _LEAST_BACK_S = 0.25  # Threads may write messages a little out of order.
@@ -23,7 +24,7 @@ _GAP_PERIODS = 5
 _NEIGHBOURS = 10
 _WINDOW_S = 5.0
 _SLOWEST_RATE = 0.2  # Of arrivals against stamps. Below it, they tell how fast a file was written.
-_MOST_STEPS = 8
+_MOST_STEPS = 4
 _LONGEST_PERIOD_S = 2.0  # If all stamps are further apart, it may be they that are wrong.
 
 Indexes = NDArray[np.int64]
@@ -97,6 +98,8 @@ def pace(times: Seconds, tracks: Sequence[Track]) -> Seconds | None:
     tracks = [track for track in tracks if len(track.rows) >= LEAST_FOR_DRIFT]
     drifts = [drift(times[track.rows], track.stamps) for track in tracks]
     if not _plausible(tracks) or any(each is None for each in drifts):
+        return None
+    if any(len(runs(times[track.rows], track.stamps)) > _MOST_STEPS for track in tracks):
         return None
     track, behind = max(zip(tracks, drifts, strict=True), key=lambda pair: len(pair[0].rows))
     assert behind is not None
