@@ -12,11 +12,13 @@ from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fibi_bringup.urdf import SENSOR_FRAMES, urdf
+from fibi_core.alignment import Alignment
 from fibi_core.body import Body
 from fibi_core.conversions import set_time
 from fibi_core.geometry import to_quaternion
 from fibi_core.ros import topics
 from fibi_core.ros.expendable import ExpendableNode
+from fibi_core.ros.node import Delivery
 from fibi_core.signals import Prediction, State, Vector
 
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -37,6 +39,7 @@ class DisplayNode(ExpendableNode[DisplaySettings]):
             String(data=urdf(settings.body))
         )
         self._markers = self.create_publisher(MarkerArray, "collision/markers", 10)
+        self._truth: State | None = None
         self.subscribe(topics.COLLISION, self._draw)
         if not find_spec("tf2_msgs"):
             self.get_logger().warning("No /tf: this ROS 2 has no tf2_msgs, as PyPI's has not.")
@@ -54,10 +57,24 @@ class DisplayNode(ExpendableNode[DisplaySettings]):
 
         def follow(state: State) -> None:
             if moving.get_subscription_count() and state.finite:
-                pose = self._transform("odom", "base_link", state.stamp, state.position, state[2:5])
-                moving.publish(TFMessage(transforms=[pose]))
+                moving.publish(TFMessage(transforms=self._moving_transforms(state)))
 
+        self.subscribe(topics.GROUND_TRUTH, self._on_truth, delivery=Delivery.LAZY)
         self.subscribe(topics.ODOM, follow)
+
+    def _on_truth(self, truth: State) -> None:
+        self._truth = truth
+
+    def _moving_transforms(self, state: State) -> list[TransformStamped]:
+        """Place the blimp in `odom` and, in the simulator, `odom` in `world` (as in REP 105)."""
+        transforms = [self._transform("odom", "base_link", state.stamp, state.position, state[2:5])]
+        if truth := self._truth:
+            origin, yaw = Alignment.of(
+                complex(*truth.position[:2]), truth.yaw, complex(*state.position[:2]), state.yaw
+            )
+            at = origin.real, origin.imag, 0.0
+            transforms.append(self._transform("world", "odom", state.stamp, at, (0.0, 0.0, yaw)))
+        return transforms
 
     def _transform(
         self, parent: str, child: str, stamp: float, at: Vector, angles: Vector

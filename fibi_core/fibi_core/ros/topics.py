@@ -32,6 +32,7 @@ from sensor_msgs.msg import (
 from fibi_core import conversions as c
 from fibi_core import signals
 from fibi_core.camera_info import pack_optics, unpack_optics
+from fibi_core.touches import pack_touch, unpack_touch
 from fibi_msgs import msg
 
 V = TypeVar("V")
@@ -55,6 +56,8 @@ class Topic(Generic[V]):
     unpack: Callable[[c.Message], V]
     reliable: bool = False
     """Whether subscriptions insist on every message, as they must where one may come alone."""
+    constant: bool = False
+    """Whether it only repeats one value for late subscribers, so that a bag needs just one."""
 
     def to_message(self, value: V, now: float, frame_prefix: str = "") -> c.Message:
         """`now` stamps a value that has no time of its own."""
@@ -93,6 +96,11 @@ def _pack_landmarks(message: c.Message, landmarks: signals.Landmarks) -> None:
         PointField(name=n, offset=at, datatype=kind, count=1) for n, at, kind in c.XYZ
     ]
     c.pack_landmarks(message, landmarks)
+
+
+def _pack_truth(message: c.Message, state: signals.State) -> None:
+    c.pack_state(message, state)
+    message.child_frame_id = message.header.frame_id.removesuffix("world") + "base_link"
 
 
 def _pack_detections(message: c.Message, detections: signals.Detections) -> None:
@@ -156,7 +164,9 @@ MOTOR_STATUS = Topic("motor_status", DiagnosticArray, "", _pack_health, _unpack_
 NODE_FAILURE = Topic(
     "node_failure", DiagnosticArray, "", _pack_health, _unpack_health, reliable=True
 )
-GROUND_TRUTH = Topic("sim/ground_truth", Odometry, "odom", c.pack_state, c.unpack_state)
+GROUND_TRUTH = Topic("sim/ground_truth", Odometry, "world", _pack_truth, c.unpack_state)
+PLAN = Topic("sim/map", OccupancyGrid, "world", c.pack_plan, c.unpack_plan, constant=True)
+CONTACT = Topic("sim/contact", Vector3Stamped, "base_link", pack_touch, unpack_touch, reliable=True)
 SCORE: Topic[signals.Tally] = Topic(
     "sim/score", msg.Score, "", c.pack_fields, partial(c.unpack_fields, signals.Tally)
 )
@@ -166,7 +176,6 @@ ALL: tuple[Topic[Any], ...] = tuple(
 )
 """Those that are recorded."""
 
-PLAN = Topic("sim/map", OccupancyGrid, "odom", c.pack_plan, c.unpack_plan)
 SALIENCY = replace(CAMERA, name="saliency/compressed")
 
 

@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from fibi_core.geometry import to_body
 from fibi_core.ros import topics
 from fibi_core.ros.node import FibiNode
 from fibi_core.signals import Tally, Thrust
+from fibi_core.touches import Touch
+from fibi_sim.pace import Pace
 from fibi_sim.plan import plan
 from fibi_sim.simulator import Simulator, SimulatorSettings
 
 _THRUST_LASTS_S = 0.5
-_MAX_LAG_S = 0.4  # Past this, its clock skips, lest its readings count as stale.
 _LATENCIES_KEPT = 6000
 
 
@@ -27,7 +29,7 @@ class SimulatorNode(FibiNode[SimulatorSettings]):
     def build(self, settings: SimulatorSettings) -> None:
         self._simulator = Simulator(settings)
         self._simulator.warm_up()
-        self._origin = -math.inf  # The stamp of simulated time 0.
+        self._pace = Pace(self._simulator.step_s)
         self._thrust, self._thrust_at = Thrust(), -math.inf
         self._frames = 0
         self._sent_at: dict[float, float] = {}
@@ -36,6 +38,7 @@ class SimulatorNode(FibiNode[SimulatorSettings]):
         self._sensors: list[Any] = [self.publisher(topic) for topic in sensors]
         self._publish_optics = self.publisher(topics.CAMERA_INFO)
         self._publish_truth = self.publisher(topics.GROUND_TRUTH)
+        self._publish_contact = self.publisher(topics.CONTACT)
         self._publish_score = self.publisher(topics.SCORE)
         self.subscribe(topics.THRUST, self._on_thrust)
         self.every(self._simulator.step_s, self._step)
@@ -56,16 +59,20 @@ class SimulatorNode(FibiNode[SimulatorSettings]):
         if 0 < simulator.settings.duration_s < simulator.time_s + simulator.step_s / 2:
             self.host.stop()
             return
+        if not self._pace.allows(simulator.time_s + simulator.step_s, self.stamp()):
+            return
+        origin, contacts = self._pace.origin, simulator.score.contacts
         fresh = simulator.time_s - self._thrust_at < _THRUST_LASTS_S
         readings = simulator.step(self._thrust if fresh else Thrust())
-        if abs(self._origin + simulator.time_s - self.stamp()) > _MAX_LAG_S:
-            self._origin = self.stamp() - simulator.time_s
         if readings.frame:
-            self._note_frame(self._origin + readings.frame.stamp)
+            self._note_frame(origin + readings.frame.stamp)
         for publish, reading in zip(self._sensors, readings, strict=True):
             if reading:
-                publish(reading._replace(stamp=self._origin + reading.stamp))
-        self._publish_truth(simulator.truth._replace(stamp=self._origin + simulator.time_s))
+                publish(reading._replace(stamp=origin + reading.stamp))
+        self._publish_truth(simulator.truth._replace(stamp=origin + simulator.time_s))
+        if simulator.score.contacts > contacts:
+            push_n = to_body(simulator.blimp.attitude, simulator.blimp.last_push)
+            self._publish_contact(Touch(origin + simulator.time_s, push_n))
 
     def _note_frame(self, stamp: float) -> None:
         self._frames += 1
