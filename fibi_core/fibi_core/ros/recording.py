@@ -38,13 +38,20 @@ class Recording:
         self.waiting: deque[tuple[str, float, Any, Any]] = deque()
         node.get_logger().info(f"Recording to {self.folder}")
         self._endings = []
+        self._constants_kept: set[str] = set()
         for topic in topics.ALL:
-            keep = functools.partial(self._keep, node.resolve_topic_name(topic.name))
+            name = node.resolve_topic_name(topic.name)
+            keep = functools.partial(self._keep_first if topic.constant else self._keep, name)
             on_value, on_message = (functools.partial(keep, kind) for kind in (topic, None))
             self._endings.append(node.subscribe(topic, on_value, on_message, Delivery.INLINE))
         self._changes = node.create_subscription(
             ParameterEvent, _LIVE_CHANGES, lambda m: self._keep(_LIVE_CHANGES, None, m), 10
         )
+
+    def _keep_first(self, name: str, topic: topics.Topic[Any] | None, item: Any) -> None:
+        if name not in self._constants_kept:
+            self._constants_kept.add(name)
+            self._keep(name, topic, item)
 
     def _keep(self, name: str, topic: topics.Topic[Any] | None, item: Any) -> None:
         """`item` is a value of `topic` or, with none, a message."""
