@@ -3,18 +3,22 @@
 import json
 import os
 import pty
+import signal
 import statistics
+import time
 
 import pytest
+from rosbags.rosbag2 import Reader
 from support.programs import FIBI, fibi, refusal, result_of, wait_for
 
 pytest.importorskip("rclpy", reason="needs ROS 2, which PyPI has only for Linux x86-64")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist, TwistStamped, Vector3
-from nav_msgs.msg import Odometry
+from geometry_msgs.msg import Twist, TwistStamped, Vector3, Vector3Stamped
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Imu, Range
 from std_srvs.srv import SetBool
 
@@ -61,7 +65,8 @@ def test_the_documented_topics_carry_the_documented_frames(start, outsider):
         "imu/data_raw": (Imu, "blue/imu_link"),
         "collision": (CollisionPrediction, "blue/base_link"),
         "odom": (Odometry, "blue/odom"),
-        "sim/ground_truth": (Odometry, "blue/odom"),
+        "sim/ground_truth": (Odometry, "blue/world"),
+        "sim/map": (OccupancyGrid, "blue/world"),
         "thrust": (Thrust, "blue/base_link"),
         "flight_state": (FlightState, ""),
         "diagnostics": (DiagnosticArray, ""),
@@ -72,7 +77,8 @@ def test_the_documented_topics_carry_the_documented_frames(start, outsider):
         assert heard[name].next().header.frame_id == frame
     stamp = seconds(heard["collision"].next())
     wait_for(lambda: stamp in map(seconds, heard["camera/image_raw/compressed"]), "the same stamp")
-    assert heard["odom"].next().child_frame_id == "blue/base_link"
+    for name in ("odom", "sim/ground_truth"):
+        assert heard[name].next().child_frame_id == "blue/base_link"
     assert heard["odom"].next().pose.pose.position.z == pytest.approx(1.2, abs=0.1)
     assert heard["flight_state"].next(lambda state: state.commander == "pilot").mode == "explore"
 
@@ -84,6 +90,34 @@ def test_the_documented_topics_carry_the_documented_frames(start, outsider):
 
     assert program.ctrl_c() == 0
     assert json.loads(program.output.splitlines()[-1])["latency_ms_p50"] > 0
+
+
+def test_a_bag_has_the_walls_once_each_contact_and_no_stamp_from_the_future(
+    start, outsider, tmp_path
+):
+    contacts, odom = (
+        outsider.listen(Vector3Stamped, "sim/contact"),
+        outsider.listen(Odometry, "odom"),
+    )
+    blind = "--pilot", "straight", "--camera-only", "--model", "tiny", "--no-cockpit"
+    program = start(*FIBI, "sim", "--seed", 803, *blind, "--json", "--record", tmp_path / "bag")
+    odom.next()
+    program.process.send_signal(signal.SIGSTOP)  # As on a busy machine. Its timers then catch up.
+    time.sleep(0.45)
+    program.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: contacts, "a contact")
+    assert program.ctrl_c() == 0
+
+    with Reader(tmp_path / "bag") as stored:
+        assert stored.topics["/sim/map"].msgcount == 1
+        for _, logged_ns, data in stored.messages(stored.topics["/imu/data_raw"].connections):
+            assert seconds(deserialize_message(bytes(data), Imu)) <= logged_ns / 1e9 + 1e-6
+    page = tmp_path / "page.html"
+    events = result_of("report", tmp_path / "bag", "--out", page)["events"]
+    told = [event["text"] for event in events if event["kind"] == "contact"]
+    assert len(told) == json.loads(program.output.splitlines()[-1])["contacts"]
+    assert told[0].startswith("Contact on the front")
+    assert "data:image/png" in page.read_text()
 
 
 def test_the_graph_flies_as_the_lock_step_loop_does():

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from fibi_bringup import arguments
 from fibi_bringup.output import unused_path, whole
+from fibi_core.json_text import as_json
 
 
 def register(commands: arguments.Commands) -> None:
@@ -13,13 +14,21 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("bag", type=arguments.path)
     parser.add_argument("--out", type=arguments.path, help="BAG.html, here, if unset")
     arguments.add_topics(parser, "camera", "front", "down", "odom")
+    arguments.add_json(parser)
 
 
 def _report(options: Namespace) -> None:
-    from fibi_cockpit.report import report
+    from fibi_cockpit.report.events import events
+    from fibi_cockpit.report.flight_log import FlightLog
+    from fibi_cockpit.report.incidents import Incidents
+    from fibi_cockpit.report.page import page
     from fibi_core.bags import Bag, bag_name
 
     out = unused_path(options.out, arguments.path(f"./{bag_name(options.bag)}.html"))
     with Bag(options.bag) as bag, whole(out) as file:
-        file.write_text(report(bag, arguments.chosen_topics(options)), "utf-8", "replace")
-    print(out)
+        log = FlightLog(bag, arguments.chosen_topics(options))
+        incidents = Incidents(log)
+        happened = events(log, incidents)
+        file.write_text(page(log, incidents, happened), "utf-8", "replace")
+    listed = [{"time_s": round(e.time_s, 3), "kind": e.kind, "text": e.text} for e in happened]
+    print(as_json(page=str(out), duration_s=bag.duration_s, events=listed) if options.json else out)

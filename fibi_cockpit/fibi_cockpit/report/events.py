@@ -1,0 +1,106 @@
+"""Everything that happened in a flight, as one list in order of time."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fibi_cockpit.report.flight_log import FlightLog, Status
+from fibi_cockpit.report.incidents import CONTACT, NEAR_MISS, Incident, Incidents
+from fibi_cockpit.report.situation import Situation, speed_in_words
+
+
+class Event(NamedTuple):
+    time_s: float
+    kind: str
+    text: str
+    subject: str = ""
+    """What it shares with its repeats. Empty if each of them matters by itself."""
+
+
+class Stretch(NamedTuple):
+    """A time in which one field of `flight_state` kept one value. `status` is that at its start."""
+
+    start_s: float
+    end_s: float
+    status: Status
+
+
+def events(log: FlightLog, incidents: Incidents) -> list[Event]:
+    found = [*_node_failures(log), *_failsafes(log), *_modes(log), *_notices(log)]
+    for touch in incidents.touches:
+        found.append(Event(touch.time_s, touch.kind, _explained(log, touch)))
+    for bump in incidents.bumps_of_contacts:
+        found.append(Event(bump.time_s, bump.kind, f"{headline(bump).capitalize()}."))
+    for miss in incidents.near_misses:
+        found.append(Event(miss.time_s, miss.kind, f"Near miss: {headline(miss)}.", "Near misses"))
+    return sorted(found, key=lambda event: event.time_s)
+
+
+def stretches(log: FlightLog, field: str) -> dict[str, list[Stretch]]:
+    """Return the stretches of each value that the field had, apart from the empty one."""
+    runs = itertools.groupby(log.statuses, key=lambda change: getattr(change[1], field))
+    starts = [next(run) for _, run in runs]
+    ends_s = [time_s for time_s, _ in starts[1:]] + [log.bag.duration_s]
+    found = defaultdict(list)
+    for (start_s, status), end_s in zip(starts, ends_s, strict=False):
+        if value := getattr(status, field):
+            found[value].append(Stretch(start_s, end_s, status))
+    return found
+
+
+def headline(incident: Incident) -> str:
+    """Name an incident in a few words, such as "contact on the rear left"."""
+    if incident.kind == NEAR_MISS:
+        return incident.detail
+    name = "contact" if incident.kind == CONTACT else "bump felt"
+    return f"{name} on the {incident.side}" if incident.side else f"{name}, on an unknown side"
+
+
+def _explained(log: FlightLog, incident: Incident) -> str:
+    situation = Situation(log, incident)
+    velocity = situation.true_velocity if incident.kind == CONTACT else situation.believed_velocity
+    whose = "at" if incident.kind == CONTACT else "at a believed"
+    speed = f", {whose} {words}" if (words := speed_in_words(velocity)) else ""
+    return " ".join([f"{headline(incident).capitalize()}{speed}.", *situation.findings()])
+
+
+def _failsafes(log: FlightLog) -> Iterator[Event]:
+    odom_s = log.times("odom")
+    for name, each in stretches(log, "failsafe").items():
+        for start_s, end_s, status in each:
+            ended = end_s < log.bag.duration_s
+            length = f"for {end_s - start_s:.1f} s" if ended else "until the end"
+            waking = name == "imu_lost" and len(odom_s) and start_s < odom_s[0] and ended
+            why = "There was no odometry yet, as at every start." if waking else status.reason
+            subject = "" if name == "estop" else f"Failsafe {name}"
+            yield Event(start_s, "failsafe", f"{name}, {length}: {why}", subject)
+
+
+def _modes(log: FlightLog) -> Iterator[Event]:
+    last = ""
+    for time_s, status in log.statuses:
+        if status.mode != last:
+            text = f"Mode {status.mode}, after {last}." if last else f"Mode {status.mode}."
+            if last and status.failsafe and status.mode in ("idle", "land"):
+                text += f" The failsafe {status.failsafe} was in force."
+            yield Event(time_s, "mode", text)
+        last = status.mode
+
+
+def _notices(log: FlightLog) -> Iterator[Event]:
+    """A lasting notice, such as "Landed.", comes back after each brief one, and is told once."""
+    told: set[str] = set()
+    for time_s, status in log.statuses:
+        if not status.notice:
+            told.clear()
+        elif status.notice not in told:
+            told.add(status.notice)
+            yield Event(time_s, "notice", status.notice, status.notice)
+
+
+def _node_failures(log: FlightLog) -> Iterator[Event]:
+    for time_s, message in log.messages("node_failure"):
+        yield from (Event(time_s, "node_failure", entry.message) for entry in message.status)

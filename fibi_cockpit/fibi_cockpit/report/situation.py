@@ -1,0 +1,131 @@
+"""How the blimp moved just before an incident, what it believed, and what it meant to do."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Iterator
+
+from fibi_cockpit.report.flight_log import FlightLog
+from fibi_cockpit.report.incidents import NEAR_MISS, Incident
+from fibi_core.signals import CONE_RAD, PROBE_M
+
+_STILL = 0.005  # Anything less is shown as 0.00.
+_MOVING_MPS = 0.05
+_MISJUDGED_MPS = 0.08
+_THOUGHT_CLEAR_M = 1.0
+_END_ON = 0.5  # The cosine of a bearing within 60° of the nose or the tail.
+
+
+class Situation:
+    """A velocity is ahead + i left. Whatever the bag does not hold is NaN or None."""
+
+    def __init__(self, log: FlightLog, incident: Incident) -> None:
+        self.incident, time_s = incident, incident.before_s
+        self.true_velocity = _velocity(log, "truth", time_s)
+        self.believed_velocity = _velocity(log, "odom", time_s)
+        known = cmath.isfinite(self.true_velocity)
+        self.velocity = self.true_velocity if known else self.believed_velocity
+        self.prediction = log.prediction_at(time_s)
+        self._range_m = log.value_at("front", "range", time_s)
+        self._status = log.status_at(time_s)
+        self._wish = log.message_at("pilot", time_s)
+        self._activity = log.message_at("activity", time_s)
+        self._granted = [log.value_at("setpoint", name, time_s) for name in ("forward", "turn")]
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Return the rows of a table, but none about what the bag does not hold."""
+        rows = {
+            "True speed": speed_in_words(self.true_velocity),
+            "Believed speed": speed_in_words(self.believed_velocity),
+            "Believed clearance": self._clearance_in_words(),
+            "Front range": _range_in_words(self._range_m),
+            "In command": self._status and f"{self._status.commander}, in {self._status.mode}",
+            "The pilot intended": self._wish_in_words(),
+            "Sent to the controller": _command_in_words(*self._granted),
+            "Failsafe": self._status and self._status.reason,
+        }
+        return [(name, words) for name, words in rows.items() if words]
+
+    def findings(self) -> Iterator[str]:
+        """Yield a sentence for each usual cause of a touch that the numbers show."""
+        if self.incident.kind == NEAR_MISS:
+            return
+        yield from self._sight()
+        if abs(self.velocity.imag) > max(abs(self.velocity.real), _MOVING_MPS):
+            yield "It was sliding sideways, and no motor pushes that way."
+        if (error_mps := abs(self.true_velocity - self.believed_velocity)) > _MISJUDGED_MPS:
+            yield f"Its idea of its own velocity was {error_mps:.2f} m/s wrong."
+        ahead = math.cos(self.incident.bearing_rad)
+        asked_mps, closing_mps = self._granted[0] * ahead, self.velocity.real * ahead
+        if abs(ahead) > _END_ON and asked_mps > _MOVING_MPS:
+            yield "It was being told to fly that way."
+        elif abs(ahead) > _END_ON and asked_mps <= _MOVING_MPS < closing_mps:
+            yield "It had been told to stop, but too late."
+
+    def _sight(self) -> Iterator[str]:
+        prediction, bearing_rad = self.prediction, self.incident.bearing_rad
+        if not (prediction and self.incident.side):
+            return
+        pairs = zip(prediction.headings_rad, prediction.clearance_m, strict=True)
+        heading_rad, clearance_m = min(pairs, key=lambda pair: abs(pair[0] - bearing_rad))
+        if not abs(heading_rad - bearing_rad) <= CONE_RAD / 2:
+            yield "That spot was outside the camera's view."
+        elif clearance_m > _THOUGHT_CLEAR_M:
+            yield f"The predictor missed it, and saw {clearance_m:.2f} m of room there."
+        else:
+            yield f"The predictor saw something there, {clearance_m:.2f} m from the camera."
+
+    def _clearance_in_words(self) -> str:
+        if not (prediction := self.prediction):
+            return ""
+        _, headings_rad, chances, clearances_m = prediction
+        ahead, least = headings_rad.index(0.0), clearances_m.index(min(clearances_m))
+        words = (
+            f"{clearances_m[ahead]:.2f} m ahead, "
+            f"with a {chances[ahead]:.0%} chance of a touch within {PROBE_M:g} m"
+        )
+        if least == ahead:
+            return words
+        side = "left" if headings_rad[least] > 0 else "right"
+        degrees = abs(math.degrees(headings_rad[least]))
+        return f"{words}; {clearances_m[least]:.2f} m at {degrees:.0f}° {side}"
+
+    def _wish_in_words(self) -> str:
+        """A pilot goes on wishing while somebody else flies, which is then beside the point."""
+        if not self._wish or (self._status and self._status.commander != "pilot"):
+            return ""
+        words = _command_in_words(self._wish.forward_mps, self._wish.turn_radps)
+        return f"{words} ({self._activity.text})" if self._activity else words
+
+
+def speed_in_words(velocity: complex) -> str:
+    if not cmath.isfinite(velocity):
+        return ""
+    sideways = _amount(velocity.imag, "m/s sideways", "to the left", "to the right")
+    return f"{_amount(velocity.real, 'm/s', 'forward', 'backward')} and {sideways}"
+
+
+def _velocity(log: FlightLog, role: str, time_s: float) -> complex:
+    row = log.row_at(role, time_s)
+    return complex(math.nan, math.nan) if row is None else complex(log.velocities(role, row))
+
+
+def _command_in_words(forward_mps: float, turn_radps: float) -> str:
+    if not math.isfinite(forward_mps + turn_radps):
+        return ""
+    forward = _amount(forward_mps, "m/s", "forward", "backward")
+    if abs(turn_radps) < _STILL:
+        return f"{forward}, with no turn"
+    return f"{forward}, turning {_amount(turn_radps, 'rad/s', 'left', 'right')}"
+
+
+def _range_in_words(range_m: float) -> str:
+    if math.isinf(range_m):
+        return "no echo" if range_m > 0 else "too near to measure"
+    return "" if math.isnan(range_m) else f"{range_m:.2f} m"
+
+
+def _amount(value: float, unit: str, positive: str, negative: str) -> str:
+    way = "" if abs(value) < _STILL else positive if value > 0 else negative
+    return f"{abs(value):.2f} {unit} {way}".strip()
