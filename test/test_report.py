@@ -116,6 +116,7 @@ def test_a_strangers_flight_has_near_misses_and_no_made_up_figures(real_data):
     assert {event.kind for event in happened} == {"near_miss"}
     assert "data:image/jpeg" in text
     assert "Bumps felt" not in text
+    assert "nothing in this bag would tell of one" in text
     assert "Exposure to" not in text
 
 
@@ -247,6 +248,7 @@ def test_the_page_shows_the_stop_and_explains_the_contact(browser, eventful_page
     tab = browser.new_page()
     tab.goto(eventful_page)
     assert tab.get_by_text("estop, until the end: The emergency stop is on.").is_visible()
+    assert tab.locator("tr", has_text="Emergency stops").inner_text().endswith("at 603.0 s")
     brakes = tab.get_by_text("front_brake, for 1.0 s")
     assert (brakes.count(), brakes.last.is_visible()) == (300, False)
     tab.get_by_text("Failsafe front_brake (300 times)").click()
@@ -261,7 +263,7 @@ def test_the_page_shows_the_stop_and_explains_the_contact(browser, eventful_page
     card = tab.locator(":target")
     for words in (
         "contact on the left",
-        "outside the camera's view. It was sliding sideways",
+        "outside the camera's view. The blimp was sliding sideways",
         "m/s sideways to the left",
         "2.50 m ahead, with a 20% chance of a touch within 1 m; 1.50 m at 11° left",
         "0.25 m/s forward, turning 0.40 rad/s right (<img src=x>)",

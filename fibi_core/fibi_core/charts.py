@@ -26,6 +26,7 @@ _MAX_POINTS = 1600
 _MAX_X_TICKS = 8  # As many as fit on a phone.
 _MAX_Y_TICKS = 5
 _LEAST_SPAN = 0.01
+_LEAST_BAR = 7  # Two pixels on a phone.
 _HEADROOM = 0.05
 _FILE_WIDTH = 900
 
@@ -140,7 +141,10 @@ def strip_plot(spans: Mapping[str, Sequence[tuple[float, float]]], x_range: Rang
     for lane, (name, each) in enumerate(spans.items()):
         y = axes.place(0, len(spans) - lane - 0.5)[1]
         ends = {tuple(round(axes.place(end, 0)[0]) for end in span) for span in each}
-        steps = "".join(f"M{start - 2} {y:.0f}H{end + 2}" for start, end in sorted(ends))
+        steps = "".join(
+            f"M{min(start, UNITS - _LEAST_BAR)} {y:.0f}H{max(end, start + _LEAST_BAR)}"
+            for start, end in sorted(ends)
+        )
         shapes.append(stroke(steps, legend[name], 10, "butt"))
     return Plot(axes.draw("".join(shapes), y_ticks=0), legend)
 

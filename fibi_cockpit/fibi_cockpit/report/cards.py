@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from fibi_cockpit.report.events import headline
 from fibi_cockpit.report.flight_log import FlightLog
-from fibi_cockpit.report.incidents import CONTACT, NEAR_M, Incident, Incidents
+from fibi_cockpit.report.incidents import CONTACT, NEAR_M, NEAR_MISS, Incident, Incidents
 from fibi_cockpit.report.markup import box, legend
 from fibi_cockpit.report.situation import Situation
 from fibi_core import images, pages
@@ -47,7 +47,7 @@ def cards(log: FlightLog, incidents: Incidents) -> tuple[str, str]:
     if misses:
         count = len(incidents.near_misses)
         some = f" These are the {len(misses)} nearest of {count}." if count > len(misses) else ""
-        of_misses.insert(0, pages.tag("p", f"Under {NEAR_M} m ahead, with no touch.{some}"))
+        of_misses.insert(0, pages.tag("p", f"Something was under {NEAR_M} m ahead.{some}"))
     return "".join(of_touches), "".join(of_misses)
 
 
@@ -72,6 +72,8 @@ def _sketch(situation: Situation) -> str:
         return f"{-point.imag:.2f} {-point.real:.2f}"
 
     parts, velocity, bearing_rad = [], situation.velocity, situation.incident.bearing_rad
+    if situation.incident.kind == NEAR_MISS:
+        return ""
     if prediction := situation.prediction:
         for heading_rad, clearance_m in zip(*prediction[1::2], strict=True):
             end = cmath.rect(min(clearance_m, _LONGEST_RAY_M), heading_rad)

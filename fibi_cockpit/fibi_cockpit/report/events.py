@@ -33,7 +33,8 @@ def events(log: FlightLog, incidents: Incidents) -> list[Event]:
     for touch in incidents.touches:
         found.append(Event(touch.time_s, touch.kind, _explained(log, touch)))
     for bump in incidents.bumps_of_contacts:
-        found.append(Event(bump.time_s, bump.kind, f"{headline(bump).capitalize()}."))
+        text = f"{headline(bump).capitalize()}."
+        found.append(Event(bump.time_s, bump.kind, text, "Contacts felt as bumps"))
     for miss in incidents.near_misses:
         found.append(Event(miss.time_s, miss.kind, f"Near miss: {headline(miss)}.", "Near misses"))
     return sorted(found, key=lambda event: event.time_s)

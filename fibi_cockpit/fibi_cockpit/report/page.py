@@ -21,14 +21,17 @@ from fibi_core.charts import Line, Range, line_plot, strip_plot
 _STYLE_FILE = Path(__file__).with_name("report.css")
 _MAX_REPEATS = 5
 _LANE_PX = 16
+_TELL_OF_TOUCHES = {"contact", "score", "bump", "flight_state"}
+_NO_WORD = pages.tag("p", "Not known: nothing in this bag would tell of one.")
 
 
 def page(log: FlightLog, incidents: Incidents, events: list[Event]) -> str:
     of_touches, of_near_misses = cards(log, incidents)
     sections = {
-        "What happened": _strips(log) + _events(events),
+        "Modes and failsafes": _strips(log),
         "Where it flew": plan_view(log, incidents.touches),
-        "Contacts and bumps": of_touches,
+        "Events": _events(events),
+        "Contacts and bumps": of_touches if log.topics.keys() & _TELL_OF_TOUCHES else _NO_WORD,
         "Near misses": of_near_misses,
         "Motion and predictions": _charts(log, incidents),
         "Rates and gaps": box("rates", timing.rates(log)),
@@ -53,7 +56,8 @@ def _summary(log: FlightLog, incidents: Incidents) -> str:
         facts.append(("Bumps felt", len(incidents.bumps)))
     if log.statuses:
         failsafes = stretches(log, "failsafe")
-        facts.append(("Emergency stops", len(failsafes.pop("estop", ()))))
+        stops = ", ".join(f"at {stop.start_s:.1f} s" for stop in failsafes.pop("estop", ()))
+        facts.append(("Emergency stops", stops or "none"))
         others = ", ".join(
             f"{name}\N{NO-BREAK SPACE}×{len(each)}" for name, each in failsafes.items()
         )

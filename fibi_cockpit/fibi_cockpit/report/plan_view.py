@@ -41,7 +41,7 @@ def plan_view(log: FlightLog, touches: list[Incident]) -> str:
         shapes += axes.curve(thinned.real, thinned.imag, legend[name])
     legend |= {"contact or bump": _TOUCH_COLOUR} if touches else {}
     legend |= {"in the way": "#808080", "flown over": "#8080804d"} if walls else {}
-    pins = _pins(axes, *paths.get("true path", paths.get("odometry", ())), touches)
+    pins = _pins(axes, *(paths.get("true path") or paths["odometry"]), touches)
     aspect = axes.x.span / axes.y.span
     size = f"height:auto;aspect-ratio:{aspect:.4f};max-width:{_MAX_HEIGHT_PX * aspect:.0f}px"
     drawing = titled("Path", Plot(axes.draw(shapes, pins, y_ticks=8), legend), "metres", size)
@@ -116,7 +116,7 @@ def _pins(axes: Axes, times: Array, path: Array, touches: list[Incident]) -> str
     labelled: list[complex] = []
 
     def pin(time_s: float, mark: str, label: str) -> str:
-        point = complex(path[min(times.searchsorted(time_s), len(path) - 1)])
+        point = complex(path[min(int(times.searchsorted(time_s)), len(path) - 1)])
         gaps = (point - other for other in labelled)
         if all(abs(gap.real) > width_m or abs(gap.imag) > height_m for gap in gaps):
             labelled.append(point)

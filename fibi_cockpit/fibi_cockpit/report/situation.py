@@ -53,15 +53,15 @@ class Situation:
             return
         yield from self._sight()
         if abs(self.velocity.imag) > max(abs(self.velocity.real), _MOVING_MPS):
-            yield "It was sliding sideways, and no motor pushes that way."
+            yield "The blimp was sliding sideways, and no motor pushes that way."
         if (error_mps := abs(self.true_velocity - self.believed_velocity)) > _MISJUDGED_MPS:
-            yield f"Its idea of its own velocity was {error_mps:.2f} m/s wrong."
+            yield f"The estimate of its velocity was {error_mps:.2f} m/s wrong."
         ahead = math.cos(self.incident.bearing_rad)
         asked_mps, closing_mps = self._granted[0] * ahead, self.velocity.real * ahead
         if abs(ahead) > _END_ON and asked_mps > _MOVING_MPS:
-            yield "It was being told to fly that way."
+            yield "The blimp was being told to fly that way."
         elif abs(ahead) > _END_ON and asked_mps <= _MOVING_MPS < closing_mps:
-            yield "It had been told to stop, but too late."
+            yield "The blimp had been told to stop, but too late."
 
     def _sight(self) -> Iterator[str]:
         prediction, bearing_rad = self.prediction, self.incident.bearing_rad
