@@ -75,7 +75,7 @@ def eventful_flight(folder):
             (time_s, topics.CAMERA, Frame(time_s - 0.1, JPEG)),
             (time_s, topics.COLLISION, seen),
             (time_s, topics.PILOT, Command(0.25, 0.0, -0.4, stamp=time_s)),
-            (time_s, topics.PILOT_ACTIVITY, Activity("<img src=x>", (0.0, 0.0, 1.0, 1.0))),
+            (time_s, topics.PILOT_ACTIVITY, Activity("<img src=x>")),
             (time_s, topics.SETPOINT, Setpoint(True, 0.2, -0.4, 1.2, stamp=time_s)),
         ]
     return write_log(
@@ -186,7 +186,12 @@ def test_every_failsafe_mode_and_failure_is_an_event_and_a_landing_is_told_once(
 
 
 @pytest.mark.parametrize(
-    ("age_s", "words"), [(0.1, "arrival</td><td>100.0<"), (-0.023, "stamped up to 23 ms after")]
+    ("age_s", "words"),
+    [
+        (0.1, "arrival</td><td>100.0<"),
+        (-0.023, "stamped up to 23 ms after"),
+        (-3.0, "have been corrected"),
+    ],
 )
 def test_a_latency_is_never_negative(tmp_path, age_s, words):
     frames = [(i / 10, topics.CAMERA, Frame(i / 10 - age_s, JPEG)) for i in range(20)]

@@ -30,7 +30,7 @@ def rates(log: FlightLog) -> str:
 def latency(log: FlightLog) -> str:
     frames = log.line("camera", "stamp")
     ages_s = (frames[0] + log.bag.start_s - frames[1])[np.isfinite(frames[1])]
-    doubt = _doubt(ages_s)
+    doubt = _doubt(log, ages_s)
     stages = {
         "Exposure to the frame's arrival": np.empty(0) if doubt else ages_s,
         "Frame's arrival to its prediction": _since(frames, log.line("collision", "stamp")),
@@ -45,8 +45,10 @@ def latency(log: FlightLog) -> str:
     return pages.table(("Stage", "p50, ms", "p99, ms"), rows) + note
 
 
-def _doubt(ages_s: Array) -> str:
+def _doubt(log: FlightLog, ages_s: Array) -> str:
     """Say why the frames' ages on arrival are no measurement, if they are not."""
+    if "camera" in log.topics and log.bag.clock_shift_s(log.topics["camera"]):
+        return "its stamps were not on the recorder's clock, and have been corrected"
     if early := int((ages_s < -_SAME_S).sum()):
         return (
             f"{early} of {len(ages_s)} frames are stamped up to {-1000 * ages_s.min():.0f} ms after "
