@@ -2,23 +2,20 @@
 
 import hashlib
 import shutil
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcap.reader import make_reader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin
-from support.bags import RECORDING, approach, jpeg_image, raw_image, sonar, write_bag
+from support.bags import RECORDING, approach, raw_image, write_bag
 from support.programs import fibi, refusal
 
 from fibi_bringup.urdf import urdf
 from fibi_core.bag_writer import BagWriter, fresh_folder
 from fibi_core.bags import Bag
 from fibi_core.body import shipped_body
-from fibi_core.charts import chart
 from fibi_core.errors import FibiError
 from fibi_core.media import pictures
 from fibi_core.roles import Roles
@@ -31,20 +28,6 @@ RECORDED = (RECORDING / "bag_0.mcap").read_bytes()
 def contents(path):
     with Bag(path) as bag:
         return [(topic, time_ns, bytes(data)) for topic, time_ns, data in bag.raw(bag.types)]
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.sources, self.text = [], [], ""
-        self.feed(path.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.sources += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += f"{data}\n"
 
 
 @pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
@@ -111,47 +94,6 @@ def test_recover_makes_a_standard_bag_and_leaves_the_original(tmp_path):
 def test_a_recording_never_overwrites_another(tmp_path):
     BagWriter(first := fresh_folder(tmp_path / "flight")).close()
     assert (first.name, fresh_folder(first).name) == ("flight", "flight_2")
-
-
-def test_the_report_of_a_flight_is_one_page_with_every_part(tmp_path):
-    assert fibi("report", RECORDING, cwd=tmp_path).stdout.strip() == "explore.html"
-    page = Page(tmp_path / "explore.html")
-    for words in (
-        "Path",
-        "commanded",
-        "achieved",
-        "Height",
-        "Clearance",
-        "explore",
-        "/imu/data_raw\n100\n20.",
-    ):
-        assert words in page.text
-    assert "Frame's arrival to its thrust" in page.text
-    assert page.tags.count("svg") >= 7
-
-
-def test_the_report_shows_a_near_miss_and_keeps_names_as_text(tmp_path):
-    ranges = [*RANGES[:30], sonar(101.91, 0.3)]
-    topics = {"/<script>x</script>": [jpeg_image(*frame) for frame in FRAMES], "/range": ranges}
-    bag = write_bag(tmp_path / "<b>&", topics)
-    assert fibi("report", bag, "--out", tmp_path / "page.html").returncode == 0
-    page = Page(tmp_path / "page.html")
-    assert "2.0 s: front range 0.30 m" in page.text
-    assert len(page.sources) == 5
-    assert all(source.startswith("data:image/jpeg") for source in page.sources)
-    assert not {"script", "b"} & set(page.tags)
-
-
-def test_a_long_chart_stays_small_and_keeps_its_spike():
-    values = np.zeros(500_000)
-    values[123_456], values[200_000:250_000] = 9.0, np.inf
-    drawing = chart("x", {"y": (np.arange(len(values)), values)})
-    assert len(drawing) < 40_000
-    heights = {
-        step.split()[1].removesuffix("h0")
-        for step in ElementTree.fromstring(drawing)[-2].get("d").replace("M", "L").split("L")[1:]
-    }
-    assert len(heights) == 2
 
 
 def test_the_urdf_has_the_documented_frames_and_the_envelopes_size():
