@@ -19,8 +19,8 @@ import numpy as np
 from fibi_bringup.arguments import whole_range
 from fibi_core import rgbd
 from fibi_core.images import decode
-from fibi_perception.depth import DepthFinder, rectified
-from fibi_perception.lens import scaled
+from fibi_perception.depth import DepthFinder
+from fibi_perception.depth_viewports import matrix_at
 from fibi_perception.sweep import DEPTHS_M, History, View, projection
 from fibi_perception.walks import walk
 from fibi_sim.tasks import exploring, steps
@@ -83,11 +83,11 @@ def score(runs, model):
             finder.optics, started = optics, time.thread_time()
             depth = finder.find(stamp, image, pose)
             times_ms.append(1000 * (time.thread_time() - started))
-            small = rectified(image, optics, finder.manifest)
-            theirs = peer.metres(stamp, small, pose, scaled(optics, small.shape)[0])
+            viewport = finder.viewport(image.shape)
+            small = viewport.picture(image)
+            theirs = peer.metres(stamp, small, pose, matrix_at(viewport, small.shape))
             theirs = cv2.resize(theirs, truth_m.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-            if any(optics.distortion):
-                truth_m = rectified(truth_m, optics, finder.manifest)
+            truth_m = viewport.from_frame(truth_m, truth_m.shape)
             maps_m = [
                 each.metres(truth_m.shape)
                 for each in (depth, depth._replace(doubt=0 * depth.doubt))

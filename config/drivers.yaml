@@ -30,8 +30,9 @@
     flip_vertical: false
     delay_s: 0.1            # From exposure to arrival, for sources that give no time: not pi or a topic.
     hang_s: 3.0             # With no frame for this long, the camera is opened afresh.
-    lens:                   # Of the picture as published. The defaults are the Camera Module v2's.
-      fov_deg: 62.0         # From edge to edge. With a calibration, 2·atan(width / 2·fx).
+    camera_info_url: ""     # A calibration of the picture as published, such as file:///home/pi/ost.yaml.
+    lens:                   # Used without one. Left as it is, the lens is published as unknown.
+      fov_deg: 62.0         # From left to right: 2·atan(width / 2·fx). This is the Camera Module v2's.
       centre_x: 0.5         # The optical centre, as shares of the width and the height.
       centre_y: 0.5
       k1: 0.0               # OpenCV's distortion coefficients.

@@ -7,9 +7,11 @@ import types
 import cv2
 import numpy as np
 import pytest
+from support.lenses import FISHEYE, write_calibration
 
 from fibi_core import images
 from fibi_core.errors import FibiError
+from fibi_core.lens import resized
 from fibi_core.settings import load
 from fibi_sensors.camera import CameraSettings, Developer
 from fibi_sensors.capture import shots
@@ -33,7 +35,27 @@ def test_an_mjpeg_stream_passes_through_without_being_decoded(board):
     jpegs = [developer.develop(picture) for _, picture in first(settings, 3)]
     assert jpegs[-1] == board.rig.jpeg
     assert developer.optics(0.0)[1:3] == (160, 120)
-    assert np.degrees(developer.optics(0.0).fov_rad) == pytest.approx(62)
+
+
+def published_optics(**overrides):
+    developer = Developer(camera("none", **overrides))
+    developer.develop(PICTURE)
+    return developer.optics(0.0)
+
+
+def test_only_a_measured_lens_is_published_as_calibrated(tmp_path):
+    assert not any(published_optics().matrix)
+    stated = published_optics(**{"lens.fov_deg": 100.0})
+    assert (np.degrees(stated.fov_rad), stated.calibrated) == (pytest.approx(100), False)
+    assert published_optics(**{"lens.k1": -0.1}).calibrated
+    url = write_calibration(tmp_path / "ost.yaml", FISHEYE).as_uri()
+    assert published_optics(camera_info_url=url) == resized(FISHEYE, PICTURE.shape)
+
+
+def test_a_calibration_of_another_shape_is_refused(tmp_path):
+    path = write_calibration(tmp_path / "ost.yaml", FISHEYE._replace(height=180))
+    with pytest.raises(FibiError, match="is for 320 by 180 pixels, but the frames are 64 by 48"):
+        published_optics(camera_info_url=str(path))
 
 
 def test_a_topic_may_change_its_size():

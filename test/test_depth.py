@@ -2,17 +2,21 @@ import cv2
 import numpy as np
 import pytest
 from support.bags import RECORDING
+from support.lenses import LENSES, through
 from support.programs import FIBI, refusal, result_of
 
 from fibi_core.body import shipped_body
+from fibi_core.errors import FibiError
 from fibi_core.geometry import rotation
 from fibi_core.images import decode
+from fibi_core.lens import camera_matrix, resized
 from fibi_core.settings import load
+from fibi_core.signals import Optics
 from fibi_learning.consensus import agreed_m
+from fibi_perception import walks
 from fibi_perception.depth import DepthFinder, DepthMap
 from fibi_perception.eyes import DepthPredictor
-from fibi_perception.lens import OPTICAL_AXES, scaled
-from fibi_perception.odometry import Pose
+from fibi_perception.odometry import OPTICAL_AXES, Pose
 from fibi_perception.sweep import View, projection
 from fibi_sim.camera import Camera
 from fibi_sim.homes import home
@@ -98,6 +102,47 @@ def test_poses_as_a_spreadsheet_saves_them_and_faulty_ones(walk, tmp_path):
     assert not (tmp_path / "faulty").exists()
 
 
+def test_poses_in_another_unit_or_convention_are_refused_with_the_cause(walk):
+    poses = np.loadtxt(walk / "poses.txt").reshape(-1, 4, 4)
+    units = np.ones((4, 4))
+    units[:3, 3] = 10
+    for faulty, words in (
+        (poses * units**3, "millimetres or centimetres"),
+        (poses * units**2, "millimetres or centimetres"),
+        (poses / units**3, "Give metres"),
+        (np.linalg.inv(poses), "world-to-camera. Invert"),
+        (poses @ np.diag([1, -1, -1, 1]), "OpenGL"),
+        (poses[::-1], "reverse order"),
+        (np.random.default_rng(0).permutation(poses), "do not explain"),
+    ):
+        np.savetxt(walk / "poses.txt", faulty.reshape(-1, 16))
+        with pytest.raises(FibiError, match=f"poses.txt: .*{words}"):
+            next(walks.walk(walk, {}))
+
+
+def test_a_matrix_for_another_size_is_refused_and_a_broken_photo_is_skipped(walk):
+    (walk / "rgb/4.png").write_bytes(b"")
+    assert [step.source.stem for step in walks.walk(walk, {})][2:4] == ["3", "5"]
+    np.savetxt(walk / "K.txt", np.loadtxt(walk / "K.txt") * [[2], [2], [1]])
+    with pytest.raises(FibiError, match=r"K\.txt: .* but these are 160 by 120"):
+        next(walks.walk(walk, {}))
+
+
+@pytest.mark.parametrize("optics", LENSES.values(), ids=LENSES)
+def test_a_wall_is_at_its_true_depth_all_over_a_wide_frame(optics):
+    paper = cv2.resize(
+        np.random.default_rng(2).integers(30, 225, (90, 120, 3), np.uint8), (720, 540)
+    )
+    finder, source = DepthFinder("depth"), Optics.ideal(720, 540, 2 * np.arctan(360 / 133))
+    finder.optics = optics
+    for step in range(5):
+        image = through(optics, np.roll(paper, -3 * step, axis=1), source)
+        pose = Pose(np.array([3 * step * 2.0 / 133, 0, 0]), np.eye(3))
+        metres = finder.find_in_frame(step / 5, image, pose)
+    assert np.isfinite(metres).mean() > 0.7
+    assert np.mean(abs(metres[np.isfinite(metres)] - 2.0) < 0.3) > 0.95
+
+
 def test_the_photometric_loss_prefers_the_true_depth():
     torch = pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
     from fibi_learning.photometric import photometric_loss
@@ -119,7 +164,7 @@ def test_the_other_maps_outvote_one_that_is_wrong():
     maps = [DepthMap(each, np.full_like(each, 0.1), True) for each in truths_m]
     maps[5] = maps[5]._replace(guess_m=2 * truths_m[5])
     views = [View.of(0.0, image, pose) for image, pose, _ in frames]
-    agreed = list(agreed_m(views, maps, scaled(optics, (30, 40))[0]))
+    agreed = list(agreed_m(views, maps, camera_matrix(resized(optics, (30, 40)))))
     assert np.quantile(abs(agreed[5] / truths_m[5] - 1), 0.9) < 0.05
 
 

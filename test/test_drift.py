@@ -1,15 +1,18 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.flights import flight_in, fly, give_true_eyes, hall_with, open_view
+from support.lenses import LENSES, through
 
 from fibi_control.velocity import VelocityFilter
 from fibi_core.body import shipped_body
 from fibi_core.geometry import rotation
-from fibi_core.signals import Command, GroundVelocity, State
+from fibi_core.lens import camera_matrix
+from fibi_core.signals import Command, GroundVelocity, Optics, Prediction, State
 from fibi_perception.drift import DriftMeter, DriftSettings
 from fibi_sim.proximity import nearest
 from fibi_sim.tasks import exploring
@@ -64,6 +67,40 @@ def test_a_bare_wall_gives_no_measurement(size):
         meter.on_state(State(step / 10, (0.0, 0.0, 1.2), 0.0, 0.0, 0.0, (0, 0, 0), (0, 0, 0)))
         wall = rng.normal(120 + step, 2, (*size, 3)).astype(np.uint8)
         assert meter.on_frame(wall, open_view(step / 10, 1.0)) is None
+
+
+def sighting_through(optics, turn_rad):
+    """Slide right at 0.2 m/s before a wall 2 m away, and turn meanwhile."""
+    paper = cv2.resize(
+        np.random.default_rng(2).integers(30, 225, (60, 80, 3), np.uint8), (960, 720)
+    )
+    source = Optics.ideal(960, 720, 2 * math.atan(480 / 150))
+    meter = DriftMeter(DriftSettings(True, 0.4), shipped_body(), 1.08)
+    meter.on_optics(optics)
+    for step in range(6):
+        place, yaw = (0.0, -0.02 * step, 10.0), turn_rad * step / 4
+        meter.on_state(State(step / 10, place, 0.0, 0.0, yaw, (0, 0, 0), (0, 0, 0)))
+    headings = tuple(np.linspace(-1, 1, 9))
+    for step in (0, 1):
+        k, turn = camera_matrix(source), cv2.Rodrigues(np.array([0, turn_rad * step, 0.0]))[0]
+        moved = np.roll(paper, -6 * step, axis=1)
+        image = through(
+            optics, cv2.warpPerspective(moved, k @ turn @ np.linalg.inv(k), (960, 720)), source
+        )
+        wall = Prediction(0.4 * step, headings, (0.0,) * 9, tuple(2 / 1.18 / np.cos(headings)))
+        sighting = meter.on_frame(image, wall)
+    return sighting.velocity
+
+
+@pytest.mark.parametrize("optics", LENSES.values(), ids=LENSES)
+def test_a_turn_is_not_taken_for_a_slide_through_any_lens(optics):
+    assert sighting_through(optics, 0.1)[1:3] == pytest.approx((0.0, -0.2), abs=0.02)
+
+
+def test_a_lens_that_was_only_stated_is_trusted_less_in_a_turn():
+    lenses = Optics.ideal(320, 240), Optics.ideal(320, 240)._replace(distortion_model="")
+    calibrated, stated = (sighting_through(each, 0.1).covariance[2] for each in lenses)
+    assert stated > 1.5 * calibrated
 
 
 def hovering(seconds, measure):

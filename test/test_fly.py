@@ -1,7 +1,6 @@
 """`fibi fly` through its real drivers, with faults injected at the virtual board."""
 
 import array
-import math
 
 import numpy as np
 import pytest
@@ -175,7 +174,12 @@ def test_another_nodes_raw_images_are_relayed(start, board, outsider):
     frame = frames.next()
     assert frame.header.stamp.sec == 1234
     assert decode(frame.data, "")[5, 5] == pytest.approx((0, 50, 200), abs=5)
-    assert optics.next().k[0] == pytest.approx(32 / math.tan(math.radians(31)))
+    assert not any(optics.next().k)  # Its lens is unknown, until its own node tells of it.
+    told = CameraInfo(width=128, height=96, distortion_model="equidistant", d=[0.1, 0.0, 0.0, 0.0])
+    told.k = [80.0, 0.0, 63.5, 0.0, 80.0, 47.5, 0.0, 0.0, 1.0]
+    outsider.repeat(outsider.publisher(CameraInfo, "/usb/camera_info"), told, 0.1)
+    relayed = optics.next(lambda each: any(each.k))
+    assert (relayed.k[0], relayed.distortion_model, relayed.d[0]) == (40, "equidistant", 0.1)
 
 
 def test_real_motors_refuse_a_replays_clock(board, domain):

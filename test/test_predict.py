@@ -1,5 +1,4 @@
 import json
-import math
 import shutil
 
 import cv2
@@ -12,7 +11,6 @@ from support.programs import fibi, refusal
 from fibi_core.body import shipped_body
 from fibi_core.images import decode
 from fibi_core.networks import on_onnx_runtime, on_opencv
-from fibi_core.signals import Optics
 from fibi_learning.sim_views import views
 from fibi_perception.model import SHIPPED_DIR
 from fibi_perception.predictor import Predictor
@@ -123,6 +121,7 @@ def test_a_broken_file_is_named(tmp_path, name, content):
         ("model.onnx", "junk", "damaged"),
         ("model.json", "{}", "not a model's description"),
         ("model.json", '{"format_version": 99}', "newer Fibi"),
+        pytest.param("model.json", "[" * 200_000, "nested too deeply", id="nested"),
     ],
 )
 def test_a_broken_model_is_named(tmp_path, file, content, words):
@@ -136,14 +135,6 @@ def test_opencv_runs_the_model_as_onnx_runtime_does(shipped, predictor, frames):
     image = as_input(shrink(frames[0], predictor.manifest))
     ours, theirs = on_opencv(path)(image=image), on_onnx_runtime(path, 1)(image=image)
     assert ours[..., 1] == pytest.approx(theirs[..., 1], abs=0.08)
-
-
-def test_a_wider_lens_spreads_the_headings():
-    predictor, image = Predictor("resnet18"), np.zeros((8, 8, 3), np.uint8)
-    predictor.use_camera(Optics.ideal(64, 48, math.radians(90)))
-    assert math.degrees(predictor.predict(0.0, image).headings_rad[-1]) == pytest.approx(
-        36.5, abs=0.1
-    )
 
 
 def test_real_drone_footage_is_read(real_data):

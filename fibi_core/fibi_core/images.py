@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -9,10 +10,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fibi_core.errors import FibiError
+from fibi_core.omissions import leave_out
 
 Image = NDArray[Any]
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm")
+HEIC_SUFFIXES = (".heic", ".heif", ".hif")
+MAX_FILE_BYTES = 200_000_000
+
+
+def read(path: Path) -> Image:
+    """Read an image file, turned upright if its EXIF data says so."""
+    if path.suffix.lower() in HEIC_SUFFIXES:
+        raise FibiError(f"{path}: HEIC photos cannot be read. Convert it to JPEG.")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise FibiError(f"{path}: over {MAX_FILE_BYTES // 10**6} MB. Give a smaller image.")
+        return decode(path.read_bytes(), str(path))
+    except OSError as error:
+        raise FibiError(f"{path}: {error.strerror}. Check the file.") from None
+
+
+def is_readable_kind(path: Path) -> bool:
+    """Say whether a file's name is that of an image that can be read, and count it if not."""
+    if path.suffix.lower() in HEIC_SUFFIXES:
+        leave_out("HEIC photos (convert them to JPEG)", path)
+    elif path.suffix.lower() not in SUFFIXES:
+        leave_out("files of a kind that cannot be read", path)
+    return path.suffix.lower() in SUFFIXES
 
 
 def decode(data: bytes, source: str) -> Image:
@@ -97,6 +122,8 @@ def from_message(message: Any, source: str) -> Image:
         height = message.height * 3 // 2 if message.encoding.startswith("nv") else message.height
         rows = np.frombuffer(message.data, np.uint8).reshape(height, message.step)
         image = rows[:, : message.width * channels].reshape(height, message.width, channels)
+        if not image.size:
+            raise FibiError(f"{source}: an image is empty. Record it again.")
         if message.encoding == "mono16":
             image, conversion = image[..., 0 if message.is_bigendian else 1], cv2.COLOR_GRAY2BGR
         return image if conversion is None else cv2.cvtColor(image, conversion)

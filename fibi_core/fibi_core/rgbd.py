@@ -12,8 +12,15 @@ from numpy.typing import NDArray
 
 from fibi_core import images
 from fibi_core.errors import FibiError
+from fibi_core.signals import Optics
 
+MATRIX_FILE = "K.txt"
+POSES_FILE = "poses.txt"
 MAX_TEXT_BYTES = 100_000_000
+
+# How far an optical centre may be from the middle, as a share of the picture: either way, and both.
+_OFF_CENTRE = 0.1
+_BOTH_OFF_CENTRE = 0.045
 
 
 def natural(path: Path) -> str:
@@ -23,7 +30,7 @@ def natural(path: Path) -> str:
 
 def photos_in(folder: Path) -> list[Path]:
     files = sorted((folder / "rgb").glob("[!.]*"), key=natural)
-    return [path for path in files if path.suffix.lower() in images.SUFFIXES]
+    return [path for path in files if images.is_readable_kind(path)]
 
 
 def read_numbers(path: Path, count: int, remedy: str) -> NDArray[Any]:
@@ -43,11 +50,32 @@ def read_numbers(path: Path, count: int, remedy: str) -> NDArray[Any]:
 
 
 def read_matrix(folder: Path) -> tuple[float, ...]:
+    """Read a set's `K.txt`, and check it against the size of the first photo."""
+    matrix = read_matrix_file(folder / MATRIX_FILE)
+    for photo in photos_in(folder)[:1]:
+        optics_for(matrix, images.read(photo).shape, folder / MATRIX_FILE)
+    return matrix
+
+
+def read_matrix_file(path: Path) -> tuple[float, ...]:
     remedy = "Write the photos' camera matrix there, as 3 rows of 3 numbers."
-    matrix = read_numbers(folder / "K.txt", 9, remedy)
+    matrix = read_numbers(path, 9, remedy)
     if min(matrix[0], matrix[4]) <= 0 or any(matrix[6:8]):
-        raise FibiError(f"{folder / 'K.txt'}: is no camera matrix, or is transposed. {remedy}")
+        raise FibiError(f"{path}: is no camera matrix, or is transposed. {remedy}")
     return tuple(matrix.tolist())
+
+
+def optics_for(matrix: tuple[float, ...], shape: tuple[int, ...], source: Path) -> Optics:
+    """Give a bare matrix a photo's size. An optical centre far from the middle betrays another size."""
+    across, down = (matrix[2] + 0.5) / shape[1] - 0.5, (matrix[5] + 0.5) / shape[0] - 0.5
+    rescaled = across * down > 0 and min(abs(across), abs(down)) > _BOTH_OFF_CENTRE
+    if rescaled or max(abs(across), abs(down)) > _OFF_CENTRE:
+        raise FibiError(
+            f"{source}: its optical centre suits photos of about {2 * matrix[2] + 1:.0f} by "
+            f"{2 * matrix[5] + 1:.0f} pixels, but these are {shape[1]} by {shape[0]}. Scale the "
+            "matrix to their size. For a crop that is off centre, give an ost.yaml instead."
+        )
+    return Optics(0.0, shape[1], shape[0], matrix)
 
 
 def read_depth(photo: Path) -> tuple[NDArray[Any], bool]:

@@ -46,13 +46,15 @@ class Frame(NamedTuple):
 
 
 class Optics(NamedTuple):
-    """A camera's calibration. `matrix` is K by rows, and all zeros when there is none."""
+    """A camera's lens, as `CameraInfo` gives it. `matrix` is K by rows, and all zeros if unknown."""
 
     stamp: float
     width: int
     height: int
     matrix: tuple[float, ...]
     distortion: tuple[float, ...] = ()
+    distortion_model: str = "plumb_bob"
+    """Empty for a lens whose field of view was stated, but which was never calibrated."""
 
     @classmethod
     def ideal(cls, width: int, height: int, fov_rad: float = USUAL_FOV_RAD) -> Optics:
@@ -63,8 +65,14 @@ class Optics(NamedTuple):
 
     @property
     def fov_rad(self) -> float | None:
-        known = self.width > 0 and 0 < self.matrix[0] < math.inf
+        """The width of the view, distortion aside, or None if the lens is unknown."""
+        sizes = self.width, self.height, self.matrix[0], self.matrix[4]
+        known = math.isfinite(sum(self.matrix) + sum(self.distortion)) and min(sizes) > 0
         return 2 * math.atan(self.width / 2 / self.matrix[0]) if known else None
+
+    @property
+    def calibrated(self) -> bool:
+        return bool(self.fov_rad and self.distortion_model)
 
 
 class DepthImage(NamedTuple):

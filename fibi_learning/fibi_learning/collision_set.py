@@ -17,6 +17,7 @@ from fibi_core.images import Image, decode
 from fibi_learning import cutouts, scoring, sim_views
 from fibi_learning.augment import augment, plain
 from fibi_learning.dataset import VIEWS_A_WORLD, Dataset, Scores
+from fibi_learning.own_view import in_own_view
 from fibi_learning.recipe import HAZARDS, SIM, WILD
 from fibi_learning.recordings import read_recordings
 from fibi_learning.samples import Array, Origin, Sample
@@ -41,7 +42,10 @@ class CollisionSet(Dataset[Sample]):
             for image, mask in cutouts.masked_photos(path):
                 self._people += cutouts.cut_out(image, mask)
             return {}
-        recordings = read_recordings(path, self.manifest)
+        recordings = {
+            name: [in_own_view(sample, self.manifest) for sample in samples]
+            for name, samples in read_recordings(path, self.manifest).items()
+        }
         scaled = all(self.validates(sample) for each in recordings.values() for sample in each)
         if not scaled and (validating or not self.recipe.teacher):
             raise FibiError(

@@ -16,7 +16,7 @@ from fibi_core import rgbd
 from fibi_core.bags import bags_at
 from fibi_core.errors import FibiError
 from fibi_core.images import Image, decode
-from fibi_core.signals import Optics
+from fibi_core.rgbd import POSES_FILE
 from fibi_learning.augment import recolour
 from fibi_learning.dataset import Dataset, Scores
 from fibi_learning.depth_views import Swept, home_sweeps, photo_sweep, wild_sweeps
@@ -24,7 +24,6 @@ from fibi_learning.depth_walks import Walk
 from fibi_learning.recipe import SIM, WILD
 from fibi_learning.samples import Array
 from fibi_perception.depth import DepthFinder
-from fibi_perception.walks import POSES_FILE
 
 _VIEWS_A_PHOTO, _MAX_PHOTOS = 8, 1500
 
@@ -108,7 +107,7 @@ class DepthSet(Dataset[Swept]):
                 raise FibiError(
                     f"{folder}: its depth PNGs are 8-bit. Give 16-bit ones, in millimetres."
                 )
-            optics = Optics(0.0, image.shape[1], image.shape[0], matrix)
+            optics = rgbd.optics_for(matrix, image.shape, folder / rgbd.MATRIX_FILE)
             share = min(2 * self.manifest.width / image.shape[1], 1.0)
             image = cv2.resize(image, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
             self._photos += [image] * (len(self._photos) < _MAX_PHOTOS)

@@ -13,14 +13,16 @@ from numpy.random import Generator
 from fibi_core.body import shipped_body
 from fibi_core.geometry import rotation
 from fibi_core.images import Image, decode, encode_jpeg
+from fibi_core.lens import camera_matrix, resized
 from fibi_core.signals import Optics
 from fibi_learning import sim_views, wild_views
 from fibi_learning.samples import Array
-from fibi_perception.depth import DepthMap, rectified
-from fibi_perception.lens import OPTICAL_AXES, scaled
+from fibi_perception.depth import DepthMap
+from fibi_perception.depth_viewports import matrix_at
 from fibi_perception.model import Manifest
-from fibi_perception.odometry import Pose
+from fibi_perception.odometry import OPTICAL_AXES, Pose
 from fibi_perception.sweep import View, projection, sweep
+from fibi_perception.viewport import Viewport
 from fibi_sim.camera import Camera
 from fibi_sim.homes import home
 from fibi_sim.proximity import Hull, nearest
@@ -88,7 +90,9 @@ def _filmed(
     rng: Generator,
 ) -> list[Swept]:
     optics, samples = camera.lens.optics(0.0), list[Swept]()
-    matrix = scaled(optics, (manifest.height, manifest.width))[0]
+    pinhole = optics._replace(distortion=())  # Wide lenses too are taught whole.
+    viewport = Viewport(optics, pinhole, (optics.height, optics.width), manifest)
+    matrix = matrix_at(viewport, (manifest.height, manifest.width))
     while len(samples) < count:
         (end, yaw), way = next(runs)
         course = yaw + rng.normal(0.0, way.sideways)
@@ -110,7 +114,7 @@ def _filmed(
             )
             shot = renderer.render(camera.lens, (x, y, z), rotation(*angles))
             jpeg = camera.capture(shot.radiance, 2 * turn, rng.normal(0.0, 0.1))
-            small = rectified(decode(jpeg, "the simulator"), optics, manifest)
+            small = viewport.picture(decode(jpeg, "the simulator"))
             attitude = np.array(rotation(*(angles + rng.normal(0.0, 0.0015, 3)))) @ OPTICAL_AXES
             view = View.of(0.0, small, Pose(-back * believed, attitude))
             partners = (
@@ -119,7 +123,7 @@ def _filmed(
                 else []
             )
             if partners or (way.scale == 1 and rng.random() < 0.6):
-                depth_m = way.scale * _in_cells(rectified(shot.depth_m, optics, manifest), manifest)
+                depth_m = way.scale * _in_cells(viewport.picture(shot.depth_m), manifest)
                 samples.append(
                     Swept(encode_jpeg(small, 95), sweep(view, partners, matrix), depth_m)
                 )
@@ -135,7 +139,7 @@ def photo_sweep(
     share, size = rng.uniform(0.65, 0.92), (manifest.width, manifest.height)
     zoom = np.array(size) / (columns, rows) / share
     part = np.c_[np.diag(zoom), -rng.random(2) * (1 / share - 1) * size]
-    matrix = np.vstack([part, (0, 0, 1)]) @ scaled(optics, image.shape)[0]
+    matrix = np.vstack([part, (0, 0, 1)]) @ camera_matrix(resized(optics, image.shape))
     image = cv2.GaussianBlur(image, (0, 0), 0.35 / zoom[0])
     depth_m = cv2.resize(depth_m, (columns, rows)) * np.float32(math.exp(rng.normal(-0.15, 0.25)))
     small, small_m = cv2.warpAffine(image, part, size), cv2.warpAffine(depth_m, part, size)

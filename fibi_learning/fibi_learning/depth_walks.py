@@ -15,8 +15,8 @@ from fibi_core.images import Image, decode, encode_jpeg
 from fibi_learning.consensus import agreed_m
 from fibi_learning.depth_views import Swept
 from fibi_learning.samples import Array
-from fibi_perception.depth import DepthFinder, rectified
-from fibi_perception.lens import scaled
+from fibi_perception.depth import DepthFinder
+from fibi_perception.depth_viewports import matrix_at, middle_view
 from fibi_perception.model import Manifest
 from fibi_perception.sweep import History, View, projection, sweep
 from fibi_perception.walks import walk
@@ -35,13 +35,13 @@ class Walk:
     def __init__(self, path: Path, manifest: Manifest, progress: Callable[[str], None]) -> None:
         self._path, self._progress, self._shots = path, progress, list[_Shot]()
         for source, stamp, image, optics, pose in walk(path, {}):
-            small = rectified(image, optics, manifest)
-            self._matrix = scaled(optics, small.shape)[0]
-            self._cell_matrix = scaled(optics, manifest.cells)[0]
+            viewport = middle_view(optics, image.shape, manifest)
+            small = viewport.picture(image)
+            self._matrix = matrix_at(viewport, small.shape)
+            self._cell_matrix = matrix_at(viewport, manifest.cells)
             depth_m: Array = np.full(manifest.cells, np.nan, np.float32)
             if (path / "depth").is_dir():
-                whole_m, nearest = rgbd.read_depth(source)[0], cv2.INTER_NEAREST_EXACT
-                depth_m = cv2.resize(whole_m, manifest.cells[::-1], interpolation=nearest)
+                depth_m = viewport.from_frame(rgbd.read_depth(source)[0], manifest.cells)
             view, grey = View.of(stamp, small, pose), cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
             self._shots.append(_Shot(view, encode_jpeg(small, 95), grey, depth_m))
             progress(f"reading {path}  {len(self._shots)} frames")

@@ -6,6 +6,7 @@ It runs on the model's own file, so it shows the very weights that fly.
 from __future__ import annotations
 
 import functools
+import math
 from pathlib import Path
 
 import cv2
@@ -16,12 +17,13 @@ from onnx import helper
 
 from fibi_core.errors import FibiError
 from fibi_core.images import Image
+from fibi_core.lens import shares_of
 from fibi_core.signals import MAX_CLEARANCE_M, Prediction
-from fibi_learning.reprojection import column_of
 from fibi_learning.samples import Array
 from fibi_perception.model import NETWORK_FILE
 from fibi_perception.predictor import Predictor
-from fibi_perception.runtime import as_input, shrink
+from fibi_perception.runtime import as_input
+from fibi_perception.viewport import Viewport, viewport_for
 
 WIDTH, HEIGHT, _BARS = 480, 440, 80
 
@@ -48,12 +50,12 @@ class Explainer:
         )
 
     def saliency(self, image: Image) -> Array:
-        """From 0 to 1, at the size of the first layer.
+        """From 0 to 1, over the network's view, at the size of the first layer.
 
         Only activity beyond that for a blank frame counts, or the layers' padding would light up
         the edges of every picture.
         """
-        small = shrink(image, self.predictor.manifest)
+        small = self._viewport(image).picture(image)
         blank = np.full_like(small, cv2.mean(small)[:3])
         seen, idle = (
             self._session.run(self._layers, {"image": as_input(i)}) for i in (small, blank)
@@ -69,20 +71,29 @@ class Explainer:
 
     def glow(self, image: Image) -> Image:
         """The saliency as yellow light, to add to a dimmed frame."""
-        return (np.sqrt(self.saliency(image))[..., None] * (0, 200, 235)).astype(np.uint8)
+        saliency = self.saliency(image)
+        in_frame = self._viewport(image).onto_frame(saliency, saliency.shape, 0.0)
+        return (np.sqrt(in_frame)[..., None] * (0, 200, 235)).astype(np.uint8)
 
     def draw(self, image: Image) -> Image:
         """The frame, lit where the network looks, over a bar for each heading."""
         size = WIDTH, HEIGHT - _BARS
         frame, glow = (cv2.resize(each, size) for each in (image, self.glow(image)))
         picture = cv2.addWeighted(frame, 0.6, glow, 1.0, 0.0)
-        return np.vstack([picture, self._bars(self.predictor.predict(0.0, image))])
+        return np.vstack(
+            [picture, self._bars(self.predictor.predict(0.0, image), self._viewport(image))]
+        )
 
-    def _bars(self, prediction: Prediction) -> Image:
+    def _viewport(self, image: Image) -> Viewport:
+        return viewport_for(self.predictor.optics, image.shape, self.predictor.manifest)
+
+    def _bars(self, prediction: Prediction, viewport: Viewport) -> Image:
         """As tall as the clearance, and from green to red by the chance of a touch."""
         strip = np.full((_BARS, WIDTH, 3), 30, np.uint8)
-        for head, (_, chance, clearance_m) in enumerate(zip(*prediction[1:], strict=True)):
-            x, base = round(WIDTH * column_of(head, self.predictor.manifest)), _BARS - 18
+        level = [(-math.tan(heading), 0.0) for heading in prediction.headings_rad]
+        columns = shares_of(viewport.camera, level)[:, 0].tolist()
+        for column, chance, clearance_m in zip(columns, *prediction[2:], strict=True):
+            x, base = round(WIDTH * column), _BARS - 18
             top = base - round((base - 4) * clearance_m / MAX_CLEARANCE_M)
             cv2.rectangle(
                 strip,

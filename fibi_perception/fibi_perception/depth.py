@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import functools
+import math
+from collections import defaultdict
 from typing import NamedTuple
 
 import cv2
@@ -10,18 +11,19 @@ import numpy as np
 
 from fibi_core.images import Image
 from fibi_core.signals import Optics
-from fibi_perception.lens import scaled
-from fibi_perception.model import DEPTH, Manifest, find_model
+from fibi_perception.depth_viewports import matrix_at, middle_view, outer_views
+from fibi_perception.model import DEPTH, find_model
 from fibi_perception.odometry import Pose
-from fibi_perception.runtime import Array, Model, shrink
+from fibi_perception.runtime import Array, Model
 from fibi_perception.sweep import CHANNELS, History, View, sweep
+from fibi_perception.viewport import Viewport
 
 MOST_DOUBT = 0.25
 
 
 class DepthMap(NamedTuple):
     guess_m: Array
-    """Along the optical axis, for each cell of the rectified frame."""
+    """Along the optical axis, for each cell of the view."""
     doubt: Array
     """The error to expect in each, as a share of it."""
     moving: bool
@@ -33,36 +35,49 @@ class DepthMap(NamedTuple):
         known = (cv2.resize(self.doubt, size) < MOST_DOUBT) & self.moving
         return np.where(known, np.exp(cv2.resize(np.log(self.guess_m), size)), np.float32("nan"))
 
-
-def rectified(image: Image, optics: Optics, manifest: Manifest) -> Image:
-    """At the network's size, and with straight lines straight."""
-    small = shrink(image, manifest)
-    if not any(optics.distortion):
-        return small
-    maps = _undistortion(optics._replace(stamp=0.0), small.shape[:2])
-    return cv2.remap(small, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-@functools.lru_cache(maxsize=4)
-def _undistortion(optics: Optics, shape: tuple[int, int]) -> tuple[Array, Array]:
-    matrix, distortion = scaled(optics, shape)
-    return cv2.initUndistortRectifyMap(
-        matrix, distortion, np.eye(3), matrix, shape[::-1], cv2.CV_32FC1
-    )
+    def metres_in_frame(self, viewport: Viewport, shape: tuple[int, ...]) -> Array:
+        """Give the depth at each pixel of the frame, as the camera took it. NaN is unknown."""
+        log_m, doubt = (
+            viewport.onto_frame(each, shape, math.nan)
+            for each in (np.log(self.guess_m), self.doubt)
+        )
+        return np.where((doubt < MOST_DOUBT) & self.moving, np.exp(log_m), np.float32("nan"))
 
 
 class DepthFinder:
     def __init__(self, model: str, threads: int = 1) -> None:
         self._model = Model(find_model(model, (DEPTH,)), threads, sweep=CHANNELS)
-        self.manifest = manifest = self._model.manifest
-        self.optics = Optics.ideal(manifest.width, manifest.height, manifest.fov_rad)
-        self._history = History()
+        self.manifest = self._model.manifest
+        self.optics: Optics | None = None
+        self._histories = defaultdict[int, History](History)
+
+    def viewport(self, shape: tuple[int, ...]) -> Viewport:
+        return middle_view(self.optics, shape, self.manifest)
 
     def find(self, stamp: float, image: Image, pose: Pose | None) -> DepthMap:
-        small = rectified(image, self.optics, self.manifest)
+        """Map the frame's `viewport`. Where that is not the real picture, the map is NaN."""
+        viewport = self.viewport(image.shape)
+        depth = self._find(viewport, self._histories[0], stamp, image, pose)
+        depth.guess_m[~viewport.seen] = np.nan
+        return depth
+
+    def find_in_frame(self, stamp: float, image: Image, pose: Pose) -> Array:
+        """Find the depth at each pixel of the frame, or NaN. A wide frame takes up to five passes."""
+        middle, metres = self.viewport(image.shape), np.full(image.shape[:2], np.float32("nan"))
+        for number, viewport in enumerate([middle, *outer_views(middle, self.manifest)]):
+            depth = self._find(viewport, self._histories[number], stamp, image, pose)
+            metres = np.where(
+                np.isnan(metres), depth.metres_in_frame(viewport, image.shape), metres
+            )
+        return metres
+
+    def _find(
+        self, viewport: Viewport, history: History, stamp: float, image: Image, pose: Pose | None
+    ) -> DepthMap:
+        small = viewport.picture(image)
         view = View.of(stamp, small, pose or Pose(np.zeros(3), np.eye(3)))
-        partners = self._history.partners(view) if pose else []
-        matches = sweep(view, partners, scaled(self.optics, small.shape)[0])
+        partners = history.partners(view) if pose else []
+        matches = sweep(view, partners, matrix_at(viewport, small.shape))
         return self.read(small, matches)._replace(moving=bool(partners))
 
     def read(self, small: Image, matches: Image) -> DepthMap:

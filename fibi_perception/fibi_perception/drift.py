@@ -14,15 +14,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fibi_core import lens
 from fibi_core.body import Body
 from fibi_core.images import Image
 from fibi_core.settings import within
 from fibi_core.signals import Detections, GroundVelocity, Landmarks, Optics, Prediction
-from fibi_perception.lens import scaled
 from fibi_perception.odometry import LONGEST_GAP_S, Odometry, Pose
 from fibi_perception.parallax import Belief, Parallax, Tracks
 from fibi_perception.runtime import Array
 from fibi_perception.tracking import WIDTH_PX, Features, contrast_of, find, follow
+from fibi_perception.viewport import guessed_lens, known_lens
 
 _LONGEST_SPANS = 3
 _LEAST_FEATURES = 3
@@ -30,6 +31,7 @@ _BEYOND = 1.18  # A clearance is the nearest thing in a cone, so most features l
 _YAW_ERROR_RAD, _TIMING_ERROR_S = 0.0006, 0.005
 _CALIBRATED_ERROR, _GUESSED_ERROR = 0.004, 0.1  # Of the focal length.
 _USEFUL_MPS = 0.1
+_WIDEST_TANGENT = 1.5  # Further out, a fisheye squeezes a feature too much to place it.
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class DriftMeter:
         """How many the last pair of frames had in common."""
 
     def on_optics(self, optics: Optics) -> None:
-        self._optics = optics if optics.fov_rad else None
+        self._optics = known_lens(optics)
 
     def on_people(self, people: Detections) -> None:
         self._people = people
@@ -90,24 +92,19 @@ class DriftMeter:
 
     def _parallax(self, old: _Key, new: _Key) -> Parallax | None:
         shape = new.features.contrast.shape
-        optics = self._optics or Optics.ideal(shape[1], shape[0], self._fov_rad)
-        matrix, distortion = scaled(optics, shape)
+        optics = lens.resized(self._optics or guessed_lens(shape, self._fov_rad), shape)
         span_s = new.prediction.stamp - old.prediction.stamp
-
-        def rays(pixels: Array) -> Array:
-            flat = cv2.undistortPoints(pixels[:, None].astype(float), matrix, distortion)[:, 0]
-            return np.hstack([flat, np.ones((len(flat), 1))])
-
         to_camera, believed_m = new.pose.attitude.T, new.pose.position - old.pose.position
-        seen = rays(old.features.pixels)
+        seen, usable = _rays(optics, old.features.pixels)
         places = (_depths_m(seen, old)[:, None] * seen) @ (to_camera @ old.pose.attitude).T
         ahead = places[:, 2:] > 0.1
         places = np.where(ahead, places, 1.0)
-        guesses = cv2.projectPoints(
-            places, np.zeros(3), -to_camera @ believed_m, matrix, distortion
-        )
-        pixels, found = follow(old.features, new.features.contrast, guesses[0][:, 0])
-        found &= ahead[:, 0]
+        moved = places - to_camera @ believed_m
+        guesses = lens.project(optics, moved[:, :2] / np.maximum(moved[:, 2:], 1e-3))
+        usable &= ahead[:, 0] & np.isfinite(guesses[:, 0])
+        pixels, found = follow(old.features, new.features.contrast, np.nan_to_num(guesses))
+        rays, still_usable = _rays(optics, pixels)
+        found &= usable & still_usable
         # They move by themselves.
         if abs(self._people.stamp - new.prediction.stamp) < LONGEST_GAP_S:
             for left, _, right, _ in (person.box for person in self._people.found):
@@ -120,11 +117,11 @@ class DriftMeter:
         turn_rad = math.acos(min(float(to_camera[2] @ old.pose.attitude[:, 2]), 1.0))
         yaw_error_rad = math.hypot(
             _YAW_ERROR_RAD,
-            turn_rad * (_CALIBRATED_ERROR if self._optics else _GUESSED_ERROR),
+            turn_rad * (_CALIBRATED_ERROR if optics.calibrated else _GUESSED_ERROR),
             _TIMING_ERROR_S * (new.pose.turn_radps - old.pose.turn_radps),
         )
-        spread = old.features.spread[found] / matrix[0, 0] ** 2
-        tracks = Tracks(places[found], rays(pixels[found]), spread)
+        spread = old.features.spread[found] / lens.camera_matrix(optics)[0, 0] ** 2
+        tracks = Tracks(places[found], rays[found], spread)
         return Parallax(tracks, Belief(to_camera, believed_m, span_s, yaw_error_rad))
 
     def _sighting(self, parallax: Parallax, old: _Key, new: _Key) -> Sighting | None:
@@ -140,6 +137,13 @@ class DriftMeter:
             GroundVelocity(stamp - span_s / 2, x_mps, y_mps, (xx, xy, yy)),
             Landmarks(stamp, tuple(map(tuple, points.tolist()))),
         )
+
+
+def _rays(optics: Optics, pixels: Array) -> tuple[Array, Array]:
+    """Find each pixel's ray, with a depth of 1, and whether it can be used."""
+    flat = lens.unproject(optics, pixels)
+    usable = np.hypot(*flat.T) < _WIDEST_TANGENT
+    return np.column_stack([np.where(usable[:, None], flat, 0.0), np.ones(len(flat))]), usable
 
 
 def _depths_m(rays: Array, key: _Key) -> Array:

@@ -6,12 +6,13 @@ import numpy as np
 
 from fibi_core.body import Body
 from fibi_core.images import Image
+from fibi_core.lens import resized
 from fibi_core.signals import DepthImage, Optics, Prediction
 from fibi_perception.depth import DepthFinder
 from fibi_perception.model import COLLISION, DEPTH, Manifest, find_model
 from fibi_perception.odometry import Pose
-from fibi_perception.predictor import Predictor, PredictorSettings, bounded, headings_through
-from fibi_perception.ranging import clearances_m, edges_of, touch_chances
+from fibi_perception.predictor import BLIND_CLEARANCE_M, Predictor, PredictorSettings, bounded
+from fibi_perception.ranging import clearances_on, edges_of, touch_chances
 from fibi_perception.runtime import shrink
 
 _WARINESS = 0.25  # Of the doubt, by which each depth is shortened.
@@ -25,22 +26,22 @@ class DepthPredictor:
         self.manifest = self._finder.manifest
         self.depth: DepthImage | None = None
         """Of the last frame. This holds only what can be trusted."""
+        self.depth_optics: Optics | None = None
 
-    @property
-    def optics(self) -> Optics:
-        return self._finder.optics
-
-    def use_camera(self, optics: Optics) -> None:
-        self._finder.optics = optics if optics.fov_rad else self._finder.optics
+    def use_camera(self, optics: Optics | None) -> None:
+        self._finder.optics = optics
 
     def predict(self, stamp: float, image: Image, pose: Pose | None = None) -> Prediction:
-        small, optics, manifest = shrink(image, self.manifest), self._finder.optics, self.manifest
-        depth = self._finder.find(stamp, small, pose)
-        self.depth = DepthImage(stamp, manifest.cells[1], depth.metres().tobytes())
-        metres, edges = depth.guess_m * np.exp(-_WARINESS * depth.doubt), edges_of(optics)
-        headings_rad = headings_through(manifest, optics.fov_rad or manifest.fov_rad)
+        viewport, cells = self._finder.viewport(image.shape), self.manifest.cells
+        depth, headings_rad = self._finder.find(stamp, image, pose), viewport.headings_rad
+        self.depth_optics = resized(viewport.optics, cells)._replace(stamp=stamp)
+        self.depth = DepthImage(stamp, cells[1], depth.metres().tobytes())
+        metres, edges = depth.guess_m * np.exp(-_WARINESS * depth.doubt), edges_of(viewport.optics)
         chances = touch_chances(metres, edges, headings_rad, self._body)
-        return bounded(stamp, headings_rad, chances, clearances_m(metres, edges, manifest), small)
+        clearance_m = np.nan_to_num(
+            clearances_on(metres, edges, headings_rad), nan=BLIND_CLEARANCE_M
+        )
+        return bounded(stamp, headings_rad, chances, clearance_m, shrink(image, self.manifest))
 
 
 def make_predictor(settings: PredictorSettings) -> Predictor | DepthPredictor:

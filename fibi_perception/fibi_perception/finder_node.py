@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from fibi_core.images import Image
+from fibi_core.lens import check_shape
 from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
 from fibi_core.ros.node import Delivery, S
@@ -35,11 +36,12 @@ class FinderNode(FrameNode[S]):
         return self._in_mode
 
     def look(self, stamp: float, image: Image) -> None:
-        self.finder.optics = self._optics or self.finder.optics
+        check_shape(self._optics, image.shape, topics.CAMERA_INFO.name)
+        self.finder.optics = self._optics
         self._publish(self.finder.find(stamp, image))
 
     def _on_flight(self, flight: FlightState) -> None:
         self._in_mode = flight.mode is self.mode
 
     def _on_optics(self, optics: Optics) -> None:
-        self._optics = optics if optics.fov_rad else None
+        self._optics = optics

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fibi_core.errors import FibiError
+from fibi_core.json_text import read_json
 
 FORMAT_VERSION = 1
 SHIPPED_DIR = Path(__file__).parent / "models"
@@ -55,7 +56,7 @@ class Manifest:
     def read(cls, folder: Path) -> Manifest:
         path = folder / MANIFEST_FILE
         try:
-            fields = json.loads(path.read_bytes())
+            fields = read_json(path)
             if fields["format_version"] > FORMAT_VERSION or fields["task"] not in TASKS:
                 raise FibiError(f"{path}: written by a newer Fibi. Upgrade Fibi to use this model.")
             manifest = cls(
@@ -69,7 +70,7 @@ class Manifest:
                 raise ValueError("it needs a field of view, and a heading of 0")
             if not 0 < min(manifest.cells) <= max(manifest.cells) <= 1024:
                 raise ValueError("its size is out of range")
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, OverflowError) as error:
             raise FibiError(
                 f"{path}: not a model's description ({type(error).__name__}: {error}). "
                 "Restore it, or run `fibi train` again."

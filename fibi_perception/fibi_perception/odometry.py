@@ -10,8 +10,10 @@ import numpy as np
 
 from fibi_core.geometry import rotation, wrap
 from fibi_core.signals import State
-from fibi_perception.lens import OPTICAL_AXES
 from fibi_perception.runtime import Array
+
+OPTICAL_AXES = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
+"""From the camera's (right, down, ahead) to the body's."""
 
 LONGEST_GAP_S = 0.25
 

@@ -11,10 +11,11 @@ import numpy as np
 
 from fibi_core.geometry import wrap
 from fibi_core.images import Image
+from fibi_core.lens import tangents
 from fibi_core.signals import Detection, Detections, Optics
-from fibi_perception.lens import tangents
 from fibi_perception.model import PEOPLE, Manifest, find_model
-from fibi_perception.runtime import Array, Model, chance, shrink
+from fibi_perception.runtime import Array, Model, chance
+from fibi_perception.viewport import Viewport, viewport_for
 
 MASK, LOG_DEPTH, FACING, TO_MIDDLE = slice(0, 4), 4, slice(5, 7), 7
 """The network's channels."""
@@ -43,9 +44,9 @@ class Person(NamedTuple):
         return maps.reshape(len(maps), -1)[:, self.cells] @ self.weights
 
 
-def separate(maps: Array, manifest: Manifest) -> list[Person]:
+def separate(maps: Array, manifest: Manifest, seen: Array) -> list[Person]:
     """Each cell on a person votes for that person's middle and distance. Votes that agree are one."""
-    sureness = chance(maps[MASK]).mean(axis=0).ravel()
+    sureness = (chance(maps[MASK]).mean(axis=0) * seen).ravel()
     cells = np.flatnonzero(sureness > 0.3)
     columns, log_depth = manifest.cells[1], maps[LOG_DEPTH].take(cells).clip(-2, 4)
     middle = (cells % columns + 0.5) / columns + MIDDLE_UNIT * maps[TO_MIDDLE].take(cells)
@@ -91,46 +92,54 @@ def sight_line(person: Person, maps: Array, manifest: Manifest, optics: Optics) 
 class PeopleFinder:
     def __init__(self, model: str) -> None:
         self._model = Model(find_model(model, (PEOPLE,)))
-        self.manifest = manifest = self._model.manifest
-        self.optics = Optics.ideal(manifest.width, manifest.height, manifest.fov_rad)
+        self.manifest = self._model.manifest
+        self.optics: Optics | None = None
         self._maps, self._people = np.empty(0), list[Person]()
 
     def find(self, stamp: float, image: Image) -> Detections:
-        small = shrink(image, self.manifest)
+        viewport = viewport_for(self.optics, image.shape, self.manifest)
+        small = viewport.picture(image)
         self._maps = self._model(small)
-        self._people = separate(self._maps, self.manifest)
+        self._people = separate(self._maps, self.manifest, viewport.seen)
         light = cv2.resize(small, self.manifest.cells[::-1], interpolation=cv2.INTER_AREA)
-        return Detections(stamp, tuple(self._describe(each, light) for each in self._people))
+        found = (self._describe(each, light, viewport) for each in self._people)
+        return Detections(stamp, tuple(found))
 
     def mask(self, shape: tuple[int, ...]) -> Image:
         """Of the last frame: 0 where nobody is, 255 on the first person, 254 on the next, and so on."""
-        rows, columns = self.manifest.cells
+        (rows, columns), viewport = (
+            self.manifest.cells,
+            viewport_for(self.optics, shape, self.manifest),
+        )
         logits = self._maps[MASK].reshape(2, 2, rows, columns).transpose(2, 0, 3, 1)
-        on_person = cv2.resize(logits.reshape(2 * rows, 2 * columns), shape[1::-1]) > 0
+        on_person = viewport.onto_frame(logits.reshape(2 * rows, 2 * columns), shape, -1.0) > 0
         owners = np.zeros((rows, columns), np.uint8)
         for number, person in enumerate(self._people):
             owners.flat[person.cells] = 255 - number
         owners = np.where(owners, owners, cv2.dilate(owners, np.ones((3, 3))))
         owners[owners == 0] = 255 - len(self._people)  # Scraps, too small to place.
-        return on_person * cv2.resize(owners, shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        return on_person * viewport.onto_frame(owners, shape, 0, cv2.INTER_NEAREST)
 
-    def _describe(self, person: Person, light: Image) -> Detection:
+    def _describe(self, person: Person, light: Image, viewport: Viewport) -> Detection:
         mean, (rows, columns) = person.mean(self._maps), self.manifest.cells
         place = math.exp(mean[LOG_DEPTH]) * sight_line(
-            person, self._maps, self.manifest, self.optics
+            person, self._maps, self.manifest, viewport.optics
         )
         row, column = np.divmod(person.cells, columns)
         edges = column.min(), row.min(), column.max() + 1, row.max() + 1
         left, top, right, bottom = (np.array(edges) / (columns, rows, columns, rows)).tolist()
         bearing, (cos, sin) = math.atan2(place.imag, place.real), mean[FACING]
         up_m = (rows / 2 - row - 0.5) / columns * 2 * math.tan(self.manifest.fov_rad / 2)
+        beside = [
+            (side, (top + bottom) / 2) for side in (left - 0.5 / columns, right + 0.5 / columns)
+        ]
         return Detection(
             "person",
             float(chance(mean[MASK].mean())),
-            (left, top, right, bottom),
+            viewport.box_in_frame((left, top, right, bottom)),
             bearing,
             abs(place),
-            left == 0 or right == 1,
+            not viewport.sees(beside).all(),
             wrap(bearing + math.pi + math.atan2(sin, cos)),
             _colours(light[row, column], person.weights, up_m * math.exp(mean[LOG_DEPTH])),
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import cv2
@@ -13,9 +12,10 @@ from fibi_core.images import Image
 from fibi_core.settings import load, within
 from fibi_core.signals import MAX_CLEARANCE_M, Optics, Prediction
 from fibi_perception.drift import DriftSettings
-from fibi_perception.model import Manifest, find_model
+from fibi_perception.model import find_model
 from fibi_perception.odometry import Pose
-from fibi_perception.runtime import Array, Model, chance, shrink
+from fibi_perception.runtime import Array, Model, chance
+from fibi_perception.viewport import viewport_for
 
 BLIND_CLEARANCE_M = 0.4
 """A black or blown-out frame reads as blocked, and this near."""
@@ -37,27 +37,23 @@ def default_model() -> str:
     return load(PredictorSettings, "predictor").model
 
 
-def headings_through(manifest: Manifest, fov_rad: float) -> tuple[float, ...]:
-    """A head watches a column of the picture, so its heading depends on the lens."""
-    spread = math.tan(fov_rad / 2) / math.tan(manifest.fov_rad / 2)
-    return tuple(math.atan(spread * math.tan(heading)) for heading in manifest.headings_rad)
-
-
 class Predictor:
     def __init__(self, model: str, threads: int = 1) -> None:
         self._model = Model(find_model(model), threads)
         self.manifest = self._model.manifest
-        self._headings_rad = self.manifest.headings_rad
+        self.optics: Optics | None = None
 
-    def use_camera(self, optics: Optics) -> None:
-        self._headings_rad = headings_through(
-            self.manifest, optics.fov_rad or self.manifest.fov_rad
-        )
+    def use_camera(self, optics: Optics | None) -> None:
+        self.optics = optics
 
     def predict(self, stamp: float, image: Image, pose: Pose | None = None) -> Prediction:
-        small = shrink(image, self.manifest)
-        logit, log_clearance = self._model(small).T.astype(float)
-        return bounded(stamp, self._headings_rad, chance(logit), np.exp(log_clearance), small)
+        viewport = viewport_for(self.optics, image.shape, self.manifest)
+        small, headings_rad = viewport.picture(image), viewport.headings_rad
+        outputs = self._model(small).T.astype(float)
+        if headings_rad != (heads_rad := viewport.head_headings_rad):
+            outputs = np.array([np.interp(headings_rad, heads_rad, each) for each in outputs])
+        logit, log_clearance = outputs
+        return bounded(stamp, headings_rad, chance(logit), np.exp(log_clearance), small)
 
 
 def bounded(

@@ -27,8 +27,14 @@ def edges_of(optics: Optics) -> Edges:
 
 def clearances_m(metres: Array, edges: Edges, manifest: Manifest) -> Array:
     """For each head, the nearest surface in a cone round the column that it watches, or NaN."""
-    clearance_m = np.full(len(manifest.headings_rad), np.nan)
-    for head, (pixels, lengths) in enumerate(_cones(edges, metres.shape, manifest)):
+    spread = (edges[1] - edges[0]) / 2 / math.tan(manifest.fov_rad / 2)
+    return clearances_on(metres, edges, tuple(np.arctan(spread * np.tan(manifest.headings_rad))))
+
+
+def clearances_on(metres: Array, edges: Edges, headings_rad: tuple[float, ...]) -> Array:
+    """Find the nearest surface in a cone on each heading. It is NaN if half of the cone is unknown."""
+    clearance_m = np.full(len(headings_rad), np.nan)
+    for head, (pixels, lengths) in enumerate(_cones(edges, metres.shape, headings_rad)):
         ranges_m = np.sort(metres.take(pixels) * lengths)  # NaN sorts last.
         if len(pixels) and not math.isnan(ranges_m[len(pixels) // 2]):
             clearance_m[head] = ranges_m[int(_NEAREST_SHARE * len(pixels))]
@@ -61,13 +67,14 @@ def _tangents(edges: Edges, shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 
 @functools.lru_cache(maxsize=64)
-def _cones(edges: Edges, shape: tuple[int, ...], manifest: Manifest) -> list[tuple[Array, Array]]:
+def _cones(
+    edges: Edges, shape: tuple[int, ...], headings_rad: tuple[float, ...]
+) -> list[tuple[Array, Array]]:
     """For each head, the pixels in its cone, and each one's range for a metre of depth."""
     x, y = _tangents(edges, shape)
     length = np.sqrt(1 + x**2 + y**2)
-    spread = (edges[1] - edges[0]) / 2 / math.tan(manifest.fov_rad / 2)
     inside = (
         np.flatnonzero((math.cos(angle) - math.sin(angle) * x) / length > math.cos(CONE_RAD / 2))
-        for angle in np.arctan(spread * np.tan(manifest.headings_rad))
+        for angle in headings_rad
     )
     return [(pixels, length[pixels]) for pixels in inside]

@@ -19,7 +19,10 @@ Array = NDArray[Any]
 
 def shrink(image: Image, manifest: Manifest) -> Image:
     """The whole frame at the network's size, the same way in training and in flight."""
-    width, height = manifest.width, manifest.height
+    return shrink_to(image, manifest.width, manifest.height)
+
+
+def shrink_to(image: Image, width: int, height: int) -> Image:
     # Bilinear shrinking aliases past a factor of 2. Halving by area is fast only when it is exact.
     while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         rows, columns = image.shape[0] // 2, image.shape[1] // 2

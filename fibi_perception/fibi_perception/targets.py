@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from fibi_core.images import Image
+from fibi_core.lens import tangents
 from fibi_core.settings import within
 from fibi_core.signals import Box, Detection, Detections, Optics
-from fibi_perception.lens import tangents
 from fibi_perception.model import TARGET, find_model
-from fibi_perception.runtime import Model, chance, shrink
+from fibi_perception.runtime import Model, chance
+from fibi_perception.viewport import Viewport, viewport_for
 
 EDGES, HEAT = slice(0, 4), slice(4, None)
 """The network's channels: the logs of the distances to a box's edges, in cells; a logit a label."""
@@ -43,13 +44,14 @@ def overlap(a: Box, b: Box) -> float:
 class TargetFinder:
     def __init__(self, model: str, height_m: float) -> None:
         self._model, self._height_m = Model(find_model(model, (TARGET,))), height_m
-        self.manifest = manifest = self._model.manifest
-        self.optics = Optics.ideal(manifest.width, manifest.height, manifest.fov_rad)
+        self.manifest = self._model.manifest
+        self.optics: Optics | None = None
 
     def find(self, stamp: float, image: Image, least_score: float = LEAST_SCORE) -> Detections:
         """The surest first."""
-        maps = self._model(shrink(image, self.manifest))
-        heat, (rows, columns) = chance(maps[HEAT]), self.manifest.cells
+        viewport = viewport_for(self.optics, image.shape, self.manifest)
+        maps = self._model(viewport.picture(image))
+        heat, (rows, columns) = chance(maps[HEAT]) * viewport.seen, self.manifest.cells
         hottest = heat.max(axis=0)
         peaks = np.argwhere(
             (hottest >= cv2.dilate(hottest, np.ones((3, 3)))) & (hottest > least_score)
@@ -68,16 +70,18 @@ class TargetFinder:
             left, top, right, bottom = (edges / (columns, rows, columns, rows)).clip(0, 1).tolist()
             box, label = (left, top, right, bottom), int(heat[:, row, column].argmax())
             if all(overlap(box, other.box) < _SAME_OVERLAP for other in found):
-                found.append(self._place(label, float(hottest[row, column]), box))
-        return Detections(stamp, tuple(found))
+                found.append(self._place(label, float(hottest[row, column]), box, viewport))
+        in_frame = (each._replace(box=viewport.box_in_frame(each.box)) for each in found)
+        return Detections(stamp, tuple(in_frame))
 
-    def _place(self, label: int, score: float, box: Box) -> Detection:
+    def _place(self, label: int, score: float, box: Box, viewport: Viewport) -> Detection:
         left, top, right, bottom = box
         middle, manifest = (left + right) / 2, self.manifest
         (aside, above), (_, below) = tangents(
-            self.optics, ((middle, top), (middle, bottom))
+            viewport.optics, ((middle, top), (middle, bottom))
         ).tolist()
-        to_edge_px = min(left, 1 - right) * manifest.width, min(top, 1 - bottom) * manifest.height
         range_m = self._height_m * (math.hypot(aside, 1) / max(below - above, 1e-3) + _BEHIND_SHARE)
-        cut = min(to_edge_px) < _EDGE_PX
+        margin = _EDGE_PX / np.array([manifest.width, manifest.height])
+        beyond = np.array([(left, top), (right, top), (left, bottom), (right, bottom)])
+        cut = not viewport.sees(beyond + margin * [(-1, -1), (1, -1), (-1, 1), (1, 1)]).all()
         return Detection(manifest.labels[label], score, box, -math.atan(aside), range_m, cut)

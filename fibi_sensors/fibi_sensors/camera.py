@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import cv2
 
-from fibi_core import images
+from fibi_core import images, lens
+from fibi_core.calibration_file import path_of_url, read_calibration
 from fibi_core.settings import within
-from fibi_core.signals import Optics
+from fibi_core.signals import USUAL_FOV_RAD, Optics
 
 PI, NONE, TOPIC = "pi", "none", "topic:"
 
@@ -25,17 +26,35 @@ class LensSettings:
     p2: float = within(-1.0, 1.0)
     k3: float = within(-10.0, 10.0)
 
+    def optics(self, width: int, height: int) -> Optics | None:
+        """Return the lens that these state, or None if they are only the usual guess."""
+        distortion = self.k1, self.k2, self.p1, self.p2, self.k3
+        measured = any(distortion) or (self.centre_x, self.centre_y) != (0.5, 0.5)
+        if not measured and math.radians(self.fov_deg) == USUAL_FOV_RAD:
+            return None
+        focal = width / 2 / math.tan(math.radians(self.fov_deg) / 2)
+        cx, cy = self.centre_x * width - 0.5, self.centre_y * height - 0.5
+        optics = Optics(0.0, width, height, (focal, 0.0, cx, 0.0, focal, cy, 0.0, 0.0, 1.0))
+        if measured:
+            return optics._replace(distortion=distortion)
+        return optics._replace(distortion_model="")
+
 
 @dataclass(frozen=True)
 class CameraSettings:
     lens: LensSettings
     source: str
+    camera_info_url: str
     flip_horizontal: bool
     flip_vertical: bool
     rate_hz: float = within(2.0, 60.0)
     width_px: int = within(64, 1920)
     delay_s: float = within(0.0, 1.0)
     hang_s: float = within(0.5, 60.0)
+
+    def calibration(self) -> Optics | None:
+        url = self.camera_info_url
+        return read_calibration(path_of_url(url)) if url else None
 
 
 class Developer:
@@ -48,6 +67,9 @@ class Developer:
         )
         if settings.source == PI:  # Its sensor flips for nothing.
             self._flip = None
+        self._calibration = settings.calibration()
+        self.source_optics: Optics | None = None
+        """What a relayed camera's own node says of its lens."""
         self._size = 0, 0
         self._untouched = False
         self._due = -math.inf
@@ -78,8 +100,17 @@ class Developer:
         return images.encode_jpeg(picture if self._flip is None else cv2.flip(picture, self._flip))
 
     def optics(self, stamp: float) -> Optics:
-        (width, height), lens = self._size, self.settings.lens
-        focal = width / 2 / math.tan(math.radians(lens.fov_deg) / 2)
-        cx, cy = lens.centre_x * width - 0.5, lens.centre_y * height - 0.5
-        matrix = focal, 0.0, cx, 0.0, focal, cy, 0.0, 0.0, 1.0
-        return Optics(stamp, width, height, matrix, (lens.k1, lens.k2, lens.p1, lens.p2, lens.k3))
+        """Return the last frame's lens. As in ROS, the matrix of an unknown one is all zeros."""
+        (width, height), settings = self._size, self.settings
+        if self._calibration:
+            optics = lens.fitted(self._calibration, (height, width), settings.camera_info_url)
+        elif stated := settings.lens.optics(width, height):
+            optics = stated
+        elif (told := self.source_optics) and told.fov_rad:
+            told = lens.fitted(
+                lens.checked(told, settings.source), (height, width), settings.source
+            )
+            optics = lens.mirrored(told, settings.flip_horizontal, settings.flip_vertical)
+        else:
+            optics = Optics(0.0, width, height, (0.0,) * 9, distortion_model="")
+        return optics._replace(stamp=stamp)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from fibi_bringup import arguments
+from fibi_bringup.lens_options import add_lens, stated_lens
 from fibi_bringup.output import StatusLine, unused_path, whole_folder
 from fibi_core.json_text import as_json
 
@@ -32,6 +33,7 @@ def register(commands: arguments.Commands) -> None:
     )
     frames = arguments.number(64, 4096, int)
     add("--frames", type=frames, default=512, metavar="N", help="the most to use; 512, if unset")
+    add_lens(parser)
     arguments.add_topics(parser, "camera", "odom")
     arguments.add_json(parser)
 
@@ -50,8 +52,9 @@ def _run(options: Namespace) -> None:
     model = find_model(options.model, (COLLISION, PEOPLE))
     out = unused_path(options.out, Path("adapted"))
     bags = [bag for path in options.bags for bag in find_bags(path)]
+    chosen, stated = arguments.chosen_topics(options), stated_lens(options)
     with StatusLine(eager=False) as line, whole_folder(out) as folder:
-        survey = survey_of(model, bags, arguments.chosen_topics(options), options.frames, line.show)
+        survey = survey_of(model, bags, chosen, options.frames, line.show, stated)
         record = adapt(survey, tuner, folder, line.show)
     gain = 1 - record["misfit_after"] / record["misfit_before"]
     print(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from fibi_bringup import arguments
+from fibi_bringup.lens_options import add_lens, stated_lens
 from fibi_bringup.output import StatusLine, print_result, whole_folder
 
 
@@ -14,6 +15,7 @@ def register(commands: arguments.Commands) -> None:
     add("path", type=arguments.path, metavar="PATH", help="a bag, or rgb/, K.txt and poses.txt")
     add("--out", type=arguments.path, required=True, metavar="DIR", help="gets PNGs of millimetres")
     add("--model", default="depth", metavar="M", help="depth, or a folder that `fibi train` wrote")
+    add_lens(parser)
     arguments.add_topics(parser, "camera", "odom")
     arguments.add_json(parser)
 
@@ -28,9 +30,9 @@ def _run(options: Namespace) -> None:
     finder, frames, answered = DepthFinder(options.model), 0, 0.0
     with StatusLine(eager=False) as line, whole_folder(options.out) as folder:
         pictures = PictureFolder(folder)
-        for step in walk(options.path, arguments.chosen_topics(options)):
+        for step in walk(options.path, arguments.chosen_topics(options), stated_lens(options)):
             finder.optics = step.optics
-            metres = finder.find(step.stamp, step.image, step.pose).metres(step.image.shape)
+            metres = finder.find_in_frame(step.stamp, step.image, step.pose)
             name = f"{step.stamp:.3f}.png" if step.source == options.path else str(step.source)
             pictures.write(
                 name, np.nan_to_num(1000 * metres).round().clip(0, 65535).astype(np.uint16)

@@ -7,6 +7,7 @@ import itertools
 from argparse import Namespace
 
 from fibi_bringup import arguments
+from fibi_bringup.lens_options import add_lens, stated_lens
 from fibi_bringup.output import StatusLine, whole
 from fibi_core.errors import FibiError
 
@@ -31,6 +32,7 @@ def register(commands: arguments.Commands) -> None:
         help="a folder for images, or an .mp4 or .avi file",
     )
     arguments.add_model(parser)
+    add_lens(parser)
     arguments.add_topics(parser, "camera")
 
 
@@ -44,7 +46,7 @@ def _run(options: Namespace) -> None:
     from fibi_perception.predictor import default_model
 
     explainer = Explainer(find_model(options.model or default_model()))
-    frames = (picture for path in options.paths for picture in pictures(path, options.topic))
+    frames = pictures(*options.paths, topic=options.topic, stated=stated_lens(options))
     first, video = list(itertools.islice(frames, 5)), None
     with StatusLine() as line, whole(options.out) as out, contextlib.ExitStack() as stack:
         if codec := _CODECS.get(out.suffix.lower()):
@@ -58,6 +60,7 @@ def _run(options: Namespace) -> None:
         else:
             out.mkdir()
         for count, picture in enumerate(itertools.chain(first, frames), 1):
+            explainer.predictor.use_camera(picture.optics)
             drawn = explainer.draw(picture.image)
             if video:
                 video.write(drawn)

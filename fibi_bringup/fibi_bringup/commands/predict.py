@@ -8,11 +8,16 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fibi_bringup import arguments
+from fibi_bringup.lens_options import add_lens, stated_lens
 from fibi_core.errors import FibiError
 from fibi_core.json_text import as_json
+from fibi_core.omissions import remark
 
 if TYPE_CHECKING:
     from fibi_core.media import Picture
+    from fibi_perception.model import Manifest
+
+_NEARLY_ALL = 0.9
 
 
 def register(commands: arguments.Commands) -> None:
@@ -33,6 +38,13 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument(
         "--out", type=arguments.path, metavar="DIR", help="for people: gets their masks"
     )
+    parser.add_argument(
+        "--target-height",
+        type=arguments.number(0.01, 5),
+        metavar="METRES",
+        help="for target: of the object; the marker's, if unset",
+    )
+    add_lens(parser)
     arguments.add_topics(parser, "camera")
     arguments.add_json(parser)
 
@@ -42,7 +54,9 @@ def _run(options: Namespace) -> None:
 
     if options.out and options.task != "people":
         raise FibiError("--out takes the masks of --task people. Leave it out, or give that.")
-    frames = (each for path in options.paths for each in pictures(path, options.topic))
+    if options.target_height and options.task != "target":
+        raise FibiError("--target-height is for --task target. Leave it out, or give that.")
+    frames = pictures(*options.paths, topic=options.topic, stated=stated_lens(options))
     (_collisions if options.task == "collision" else _detections)(options, frames)
 
 
@@ -57,10 +71,13 @@ def _detections(options: Namespace, frames: Iterable[Picture]) -> None:
         finder = PeopleFinder(options.model or load(PeopleSettings, "people").people_model)
     else:
         usual = load(TargetSettings, "targets")
-        finder = TargetFinder(options.model or usual.target_model, usual.target_height_m)
+        height_m = options.target_height or usual.target_height_m
+        finder = TargetFinder(options.model or usual.target_model, height_m)
     masks = options.out and PictureFolder(options.out)
     for picture in frames:
+        finder.optics = picture.optics
         found = finder.find(picture.stamp, picture.image).found
+        _remark_on_lens(picture, finder.manifest)
         if masks and isinstance(finder, PeopleFinder):
             masks.write(picture.source, finder.mask(picture.image.shape))
         if options.json:
@@ -73,6 +90,21 @@ def _detections(options: Namespace, frames: Iterable[Picture]) -> None:
             print(f"{_name(picture)}  {', '.join(places) or 'nothing'}")
 
 
+def _remark_on_lens(picture: Picture, manifest: Manifest) -> None:
+    """Say when the answers rest on a guess at the lens, or on only a part of the picture."""
+    from fibi_perception.viewport import viewport_for
+
+    viewport = viewport_for(picture.optics, picture.image.shape, manifest)
+    fov_deg = round(math.degrees(manifest.fov_rad))
+    if not picture.optics and not viewport.is_resize:
+        remark(
+            f"Frames of an unknown lens were taken for crops of the model's {fov_deg}° view. "
+            "For true distances, give --fov or --camera-info."
+        )
+    elif viewport.share_of_frame < _NEARLY_ALL:
+        remark(f"What lies outside the model's {fov_deg}° view was not looked at.")
+
+
 def _name(picture: Picture) -> str:
     """repr keeps control characters in a file's name away from the terminal."""
     name = picture.source if picture.source.isprintable() else repr(picture.source)
@@ -83,18 +115,19 @@ def _collisions(options: Namespace, frames: Iterable[Picture]) -> None:
     from fibi_perception.predictor import Predictor, default_model
 
     predictor = Predictor(options.model or default_model())
-    degrees = " ".join(
-        f"{math.degrees(h):+4.0f}" for h in reversed(predictor.manifest.headings_rad)
-    )
-    title = (
-        f"{degrees}  P(hit)  (clearance in metres, by degrees to the left; then the chance ahead)\n"
-    )
+    titled_rad: tuple[float, ...] = ()
     for picture in frames:
+        predictor.use_camera(picture.optics)
         prediction = predictor.predict(picture.stamp, picture.image)
+        _remark_on_lens(picture, predictor.manifest)
         if options.json:
             print(as_json({"source": picture.source, **prediction._asdict()}))
             continue
+        if prediction.headings_rad != titled_rad:
+            titled_rad = prediction.headings_rad
+            degrees = " ".join(f"{math.degrees(each):+4.0f}" for each in reversed(titled_rad))
+            legend = "clearance in metres, by degrees to the left; then the chance ahead"
+            print(f"{degrees}  P(hit)  ({legend})")
         clearances = " ".join(f"{each:4.1f}" for each in reversed(prediction.clearance_m))
         ahead = prediction.probability[prediction.headings_rad.index(0.0)]
-        print(f"{title}{clearances}  {ahead:6.2f}  {_name(picture)}")
-        title = ""
+        print(f"{clearances}  {ahead:6.2f}  {_name(picture)}")

@@ -13,6 +13,7 @@ import numpy as np
 
 from fibi_core.bags import Bag
 from fibi_core.errors import FibiError
+from fibi_core.lens_sources import LensSource
 from fibi_perception.adaptation.consistency import Consistency
 from fibi_perception.adaptation.probe import Probe
 from fibi_perception.adaptation.survey import Survey
@@ -32,19 +33,24 @@ _BETWEEN_BAGS_S = 1000.0
 
 
 def survey_of(
-    model: Path, bags: Sequence[Path], chosen: Mapping[str, str], frames: int, progress: Progress
+    model: Path,
+    bags: Sequence[Path],
+    chosen: Mapping[str, str],
+    frames: int,
+    progress: Progress,
+    stated: LensSource | None = None,
 ) -> Survey:
     """At most `frames` of the bags, evenly spread, and the views of the old look."""
     with contextlib.ExitStack() as stack:
-        flights = [Footage(stack.enter_context(Bag(path)), chosen) for path in bags]
+        flights = [Footage(stack.enter_context(Bag(path)), chosen, stated) for path in bags]
         survey = Survey(Probe(model))
         share = min(frames / sum(map(len, flights)), 1.0)
         start_s = 0.0
         for flight in flights:
             offset_s = None  # Bags may share their stamps, and never share an `odom`.
-            for number, (image, state) in enumerate(flight.frames(share)):
+            for number, (image, state, optics) in enumerate(flight.frames(share)):
                 offset_s = start_s - state.stamp if offset_s is None else offset_s
-                survey.add(image, state._replace(stamp=state.stamp + offset_s), flight.optics)
+                survey.add(image, state._replace(stamp=state.stamp + offset_s), optics)
                 start_s = state.stamp + offset_s + _BETWEEN_BAGS_S
                 progress(f"looking at frame {number + 1}")
     for _ in survey.rehearse():

@@ -20,9 +20,9 @@ from fibi_perception.adaptation.probe import Probe
 from fibi_perception.depth import DepthFinder
 from fibi_perception.model import PEOPLE, SHIPPED_DIR, Manifest
 from fibi_perception.odometry import Pose
-from fibi_perception.predictor import headings_through
-from fibi_perception.ranging import clearances_m, edges_of
-from fibi_perception.runtime import Array, shrink
+from fibi_perception.ranging import clearances_on, edges_of
+from fibi_perception.runtime import Array
+from fibi_perception.viewport import Viewport, viewport_for
 
 REHEARSAL_FILE = SHIPPED_DIR / "rehearsal.zip"
 """Views of simulated homes and people. They stand for the look that a model must not forget."""
@@ -81,29 +81,29 @@ class Survey:
 
     def add(self, image: Image, state: State | None = None, optics: Optics | None = None) -> None:
         frame, manifest, probe = self._count, self.manifest, self.probe
-        Path(self._frames.name, str(frame)).write_bytes(encode_jpeg(shrink(image, manifest), 97))
+        viewport = viewport_for(optics, image.shape, manifest)
+        Path(self._frames.name, str(frame)).write_bytes(encode_jpeg(viewport.picture(image), 97))
         features = probe.features(self.image(frame))
         output = probe.output(features)
-        optics = optics or Optics.ideal(manifest.width, manifest.height, manifest.fov_rad)
         sights: list[tuple[int, people.Person | None, Array, complex]]
         if manifest.task == PEOPLE:
-            found = people.separate(output, manifest)
+            found = people.separate(output, manifest, viewport.seen)
             sights = [
                 (
                     0,
                     each,
                     each.mean(features[0]),
-                    people.sight_line(each, output, manifest, optics),
+                    people.sight_line(each, output, manifest, viewport.optics),
                 )
-                for each in (_alone(found, manifest) if state else found)
+                for each in (_alone(found, viewport) if state else found)
             ]
         else:
-            headings = enumerate(headings_through(manifest, optics.fov_rad or manifest.fov_rad))
             sights = [
                 (row, None, probe.of_row(features, row)[:, 0], cmath.rect(1, rad))
-                for row, rad in headings
+                for row, rad in enumerate(viewport.head_headings_rad)
+                if min(viewport.headings_rad) <= rad <= max(viewport.headings_rad)
             ]
-        by_parallax = self._by_parallax(image, state, optics)
+        by_parallax = self._by_parallax(image, state, optics, viewport.head_headings_rad)
         for row, person, own, ray in sights:
             sight = Sight(frame, row, person, 0.0, own, by_parallax=by_parallax[row])
             if state:
@@ -112,18 +112,27 @@ class Survey:
             self.sights.append(sight._replace(log_m=sight.read(output)))
         self._count += bool(sights)  # So that those kept for checking have their share of sights.
 
-    def _by_parallax(self, image: Image, state: State | None, optics: Optics) -> Array:
+    def _by_parallax(
+        self,
+        image: Image,
+        state: State | None,
+        optics: Optics | None,
+        headings_rad: tuple[float, ...],
+    ) -> Array:
         """Flying at a wall shows how its distance changes, but only parallax shows what that is."""
         if not (self._depth and state):
-            return np.full(len(self.manifest.headings_rad) or 1, np.nan)
+            return np.full(len(headings_rad) or 1, np.nan)
         self._depth.optics = optics
         depth = self._depth.find(state.stamp, image, Pose.of(state, shipped_body().lever_m))
-        return np.log(clearances_m(depth.metres(), edges_of(optics), self.manifest))
+        edges = edges_of(self._depth.viewport(image.shape).optics)
+        return np.log(clearances_on(depth.metres(), edges, headings_rad))
 
 
-def _alone(found: list[people.Person], manifest: Manifest) -> list[people.Person]:
+def _alone(found: list[people.Person], viewport: Viewport) -> list[people.Person]:
     """The one person who fills the frame most, if there is no doubt who that is and none is cut off."""
     largest = max((len(person.cells) for person in found), default=0)
     large = [person for person in found if len(person.cells) > _LEAST_SHARE * largest]
-    cut = any(np.isin((p.cells + 1) % manifest.cells[1], (0, 1)).any() for p in large)
+    seen = np.pad(viewport.seen, ((0, 0), (1, 1)))
+    at_a_side = ~(seen[:, :-2] & seen[:, 2:])
+    cut = any(at_a_side.take(person.cells).any() for person in large)
     return large if len(large) == 1 and not cut else []

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from fibi_core.images import Image
+from fibi_core.lens import check_shape
 from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
 from fibi_core.ros.node import Delivery
 from fibi_core.signals import Optics
 from fibi_perception.drift import DriftMeter
 from fibi_perception.eyes import DepthPredictor, make_predictor
-from fibi_perception.lens import rectified_optics
 from fibi_perception.predictor import PredictorSettings
 
 
@@ -19,6 +19,7 @@ class PredictorNode(FrameNode[PredictorSettings]):
     def build(self, settings: PredictorSettings) -> None:
         self._predictor = make_predictor(settings)
         self._drift = DriftMeter(settings.drift, settings.body, self._predictor.manifest.fov_rad)
+        self._optics: Optics | None = None
         self._publish = self.publisher(topics.COLLISION)
         self._publish_velocity = self.publisher(topics.GROUND_VELOCITY)
         self._publish_landmarks = self.publisher(topics.LANDMARKS)
@@ -35,18 +36,18 @@ class PredictorNode(FrameNode[PredictorSettings]):
 
     def look(self, stamp: float, image: Image) -> None:
         predictor = self._predictor
+        check_shape(self._optics, image.shape, topics.CAMERA_INFO.name)
         prediction = predictor.predict(stamp, image, self._drift.odometry.pose_at(stamp))
-        if isinstance(predictor, DepthPredictor) and predictor.depth:
+        if isinstance(predictor, DepthPredictor) and predictor.depth and predictor.depth_optics:
             self._publish_depth(predictor.depth)
-            self._publish_optics(
-                rectified_optics(predictor.optics, predictor.manifest.cells, stamp)
-            )
+            self._publish_optics(predictor.depth_optics)
         self._publish(prediction)
         if sighting := self._drift.on_frame(image, prediction):
             self._publish_velocity(sighting.velocity)
             self._publish_landmarks(sighting.landmarks)
 
     def _on_optics(self, optics: Optics) -> None:
+        self._optics = optics
         self._drift.on_optics(optics)
         self._predictor.use_camera(optics)
 

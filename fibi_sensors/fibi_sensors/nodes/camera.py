@@ -8,9 +8,10 @@ import time
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from fibi_core import images
+from fibi_core.camera_info import unpack_optics
 from fibi_core.conversions import Message, seconds
 from fibi_core.errors import FibiError
 from fibi_core.ros import topics
@@ -32,6 +33,7 @@ class CameraNode(ExpendableNode[CameraSettings]):
         self._relayed = settings.source.removeprefix(TOPIC)
         if settings.source == NONE or (settings.source.startswith(TOPIC) and self._is_ours()):
             return  # Another node publishes the frames just where they are needed.
+        settings.calibration()  # A faulty file stops the start.
         self._publish_frame = self.publisher(topics.CAMERA)
         self._publish_optics = self.publisher(topics.CAMERA_INFO)
         self.in_background(self._relay if settings.source.startswith(TOPIC) else self._oversee)
@@ -44,8 +46,9 @@ class CameraNode(ExpendableNode[CameraSettings]):
         return self.resolve_topic_name(self._relayed) == self.resolve_topic_name(topics.CAMERA.name)
 
     def _offer(self, developer: Developer, stamp: float, picture: bytes | images.Image) -> None:
-        self._publish_frame(Frame(stamp, developer.develop(picture)))
+        jpeg = developer.develop(picture)
         self._publish_optics(developer.optics(stamp))
+        self._publish_frame(Frame(stamp, jpeg))
         self.report("")
 
     def _oversee(self) -> None:
@@ -70,8 +73,8 @@ class CameraNode(ExpendableNode[CameraSettings]):
 
     def _film(self) -> None:
         settings = self.parameters.settings
-        developer = Developer(settings)
         try:
+            developer = Developer(settings)
             with contextlib.closing(shots(settings)) as source:
                 for age_s, picture in source:
                     if (
@@ -104,6 +107,12 @@ class CameraNode(ExpendableNode[CameraSettings]):
             if developer.wants(time.monotonic()):
                 offer(message)
 
+        def receive_lens(message: Message) -> None:
+            developer.source_optics = unpack_optics(message, name)
+
+        beside = name.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        if beside != self.resolve_topic_name(topics.CAMERA_INFO.name):
+            self.create_subscription(CameraInfo, beside, receive_lens, topics.BEST_EFFORT)
         while not self.host.stopped.wait(_RETRY_S):
             offered = {each.topic_type for each in self.get_publishers_info_by_topic(name)}
             for kind in (CompressedImage, Image):
