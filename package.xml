@@ -23,7 +23,6 @@
   <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-huggingface-hub-pip</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
@@ -34,8 +33,8 @@
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-segno</exec_depend>
   <exec_depend>python3-stable-baselines3-pip</exec_depend>
-  <exec_depend>python3-torch</exec_depend>
-  <exec_depend>python3-torchvision</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pytorch-pip</exec_depend>
   <exec_depend>python3-transformers-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -47,7 +46,8 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- mcap, onnx, safetensors, ask-sdk-core and tweepy have no rosdep keys. See docs/install.md. -->
+  <!-- mcap, onnx, safetensors, ask-sdk-core and tweepy have no rosdep keys, and numba comes
+       from pip too. See docs/install.md. -->
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -12,10 +12,10 @@
   <exec_depend>fibi_perception</exec_depend>
   <exec_depend>fibi_sensors</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pigpio</exec_depend>
+  <!-- numba comes from pip, as docs/install.md says. -->
 
   <export>
     <build_type>ament_cmake</build_type>
