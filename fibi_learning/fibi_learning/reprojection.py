@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from fibi_core import lens
 from fibi_core.images import Image
 from fibi_core.signals import CONE_RAD, Optics
 from fibi_learning.samples import Array
@@ -65,26 +66,17 @@ def _turn(
 ) -> tuple[Array, tuple[int, int]]:
     """For each output pixel, the place in the frame: undistort, rotate, redistort. And which columns
     of the output fall inside the frame."""
-    matrix = np.array(optics.matrix, float).reshape(3, 3)
-    distortion = np.array((*optics.distortion, *[0.0] * 8)[:8])
-    size, width, height = np.array([optics.width, optics.height]), manifest.width, manifest.height
-
-    def rays(shares: Array) -> Array:
-        flat = cv2.undistortPoints((shares * size - 0.5).reshape(-1, 1, 2), matrix, distortion)
-        return np.hstack([flat.reshape(-1, 2), np.ones((len(flat), 1))])
-
+    width, height = manifest.width, manifest.height
     is_centre = manifest.headings_rad[head] == 0
-    turn_rad = (
-        0.0 if is_centre else math.atan(rays(np.array([column_of(head, manifest), 0.5]))[0, 0])
-    )
-    grid = np.stack(
-        np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height), -1
-    )
-    seen = rays(grid) @ cv2.Rodrigues(np.array([0.0, -turn_rad, 0.0]))[0].T
-    pixels = cv2.projectPoints(seen, np.zeros(3), np.zeros(3), matrix, distortion)[0]
-    shares = (pixels.reshape(height, width, 2) + 0.5) / size
+    column = column_of(head, manifest)
+    turn_rad = 0.0 if is_centre else math.atan(lens.tangents(optics, (column, 0.5))[0, 0])
+    flat = lens.tangents(optics, lens.pixel_centres((height, width)))
+    rays = np.column_stack([flat, np.ones(len(flat))])
+    seen = rays @ cv2.Rodrigues(np.array([0.0, -turn_rad, 0.0]))[0].T
+    shares = lens.shares_of(optics, seen[:, :2] / seen[:, 2:]).reshape(height, width, 2)
     # Judged by angle, since a distortion model folds back on itself outside the frame.
-    left, right = rays(np.array([[0.0, 0.5], [1.0, 0.5]]))[:, 0]
+    left, right = lens.tangents(optics, ((0.0, 0.5), (1.0, 0.5)))[:, 0]
     x, _, z = seen.reshape(height, width, 3)[height // 2].T
     (inside,) = np.nonzero((x >= left * z) & (x <= right * z))
-    return (shares * shape[::-1] - 0.5).astype(np.float32), (int(inside[0]), int(inside[-1]) + 1)
+    sources = np.nan_to_num(shares * shape[::-1] - 0.5)
+    return sources.astype(np.float32), (int(inside[0]), int(inside[-1]) + 1)

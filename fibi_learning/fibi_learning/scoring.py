@@ -11,10 +11,12 @@ from fibi_core.images import decode
 from fibi_core.signals import PROBE_M
 from fibi_learning.samples import Array, Sample
 from fibi_perception.predictor import Predictor
+from fibi_perception.viewport import own_view
 
 
 def clearances(model: Path, samples: Sequence[Sample]) -> Array:
     predictor = Predictor(str(model.resolve()))
+    predictor.use_camera(own_view(predictor.manifest))  # Samples are stored in it, at any shape.
     return np.array(
         [predictor.predict(0.0, decode(s.encoded, "a frame")).clearance_m for s in samples]
     )

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from fibi_core.images import Image, encode_jpeg
 from fibi_core.ros import topics
 from fibi_core.ros.frames import FrameNode
-from fibi_core.signals import Frame
+from fibi_core.ros.node import Delivery
+from fibi_core.signals import Frame, Optics
 from fibi_perception.model import COLLISION, DEPTH, Manifest, find_model
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class SaliencyNode(FrameNode[SaliencySettings]):
         self._publish = self.publisher(topics.SALIENCY)
         self._folder = find_model(settings.model, (COLLISION, DEPTH))
         self._explicable = Manifest.read(self._folder).task == COLLISION
+        self._optics: Optics | None = None
+        self.subscribe(topics.CAMERA_INFO, self._on_optics, delivery=Delivery.INLINE)
         super().build(settings)
 
     @cached_property
@@ -45,7 +48,11 @@ class SaliencyNode(FrameNode[SaliencySettings]):
     def look(self, stamp: float, image: Image) -> None:
         if self.host.bag_time_s is None:
             self.host.stopped.wait(_YIELD_S)
+        self._explainer.predictor.use_camera(self._optics)
         self._publish(Frame(stamp, encode_jpeg(self._explainer.glow(image))))
+
+    def _on_optics(self, optics: Optics) -> None:
+        self._optics = optics
 
 
 main = SaliencyNode.main
