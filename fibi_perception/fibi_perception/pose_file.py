@@ -172,7 +172,6 @@ def _followed(one: images.Image, other: images.Image) -> Array:
         return np.empty((0, 2, 2))
     there, found, _ = cv2.calcOpticalFlowPyrLK(one, other, start, start.copy())
     back, found_back, _ = cv2.calcOpticalFlowPyrLK(other, one, there, there.copy())
-    kept = (found & found_back)[:, 0].astype(bool) & (
-        abs(back - start).max(axis=(1, 2)) < _ROUND_TRIP_PX
-    )
+    returned = abs(back - start).max(axis=(1, 2)) < _ROUND_TRIP_PX
+    kept = np.logical_and(found, found_back)[:, 0] & returned
     return np.hstack([start, there])[kept]

@@ -78,7 +78,7 @@ def _outline(box: Box) -> Array:
 
 
 def _inside(shares: Array) -> Array:
-    return ((shares >= 0) & (shares <= 1)).all(axis=-1)
+    return np.asarray(((shares >= 0) & (shares <= 1)).all(axis=-1))
 
 
 class Viewport:
@@ -131,8 +131,8 @@ class Viewport:
         """Carry a map of the view onto the frame, at `shape`. Beyond the view, it is `outside`."""
         if self.is_resize:
             return cv2.resize(values, shape[1::-1], interpolation=interpolation)
-        shares = cv2.resize(self._frame_in_view, shape[1::-1])
-        sources = np.nan_to_num(shares * np.float32(values.shape[1::-1]) - 0.5)
+        shares: Array = cv2.resize(self._frame_in_view, shape[1::-1])
+        sources = np.nan_to_num(shares * np.array(values.shape[1::-1], np.float32) - 0.5)
         carried = cv2.remap(values, sources, None, interpolation, None, cv2.BORDER_REPLICATE)
         carried[~_inside(shares)] = outside
         return carried
