@@ -114,6 +114,17 @@ def test_a_frame_of_any_shape_gives_a_sound_prediction(shape, fov_deg):
     assert predictor.predict(0.0, np.zeros((*shape, 3), np.uint8)).sound
 
 
+@pytest.mark.parametrize("optics", [FLAT, PORTRAIT, *LENSES.values()])
+def test_a_map_lands_on_the_frames_own_pixels_and_nowhere_else(optics):
+    shape = optics.height, optics.width
+    right = lens.tangents(OWN, lens.pixel_centres((30, 40)))[:, 0].reshape(30, 40)
+    carried = viewport_for(optics, shape, MANIFEST).onto_frame(right, shape, math.nan)
+    true = lens.tangents(optics, lens.pixel_centres((shape[0] // 5, shape[1] // 5)))
+    found, outside = carried[2::5, 2::5].ravel(), (abs(true) / (0.6, 0.45)).max(axis=1)
+    assert found[outside < 0.95] == pytest.approx(true[outside < 0.95, 0], abs=0.005)
+    assert np.isnan(found[outside > 1.02]).all()
+
+
 def test_training_frames_and_their_depth_are_brought_to_the_same_view(rooms):
     wide = encode_jpeg(through(WIDE, rooms[0], OWN), 95)
     right = lens.tangents(WIDE, lens.pixel_centres((240, 320)))[:, 0].reshape(240, 320)
