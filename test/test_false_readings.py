@@ -74,6 +74,21 @@ def test_a_sound_sonar_is_not_tested_by_a_dip_when_a_climb_begins_or_ends(seed):
             assert not flight.supervisor.watch.status.wants_dip
 
 
+def test_echoes_that_flicker_between_the_floor_and_an_edge_are_no_noise():
+    flight, rng = take_off(fault_flight()), np.random.default_rng(0)
+    fly(flight, 5.0)
+    ping = flight.simulator.down_sonar.ping
+    flight.simulator.down_sonar.ping = lambda *pose: ping(*pose) - 0.5 * rng.integers(2)
+    assert all(abs(truth.position[2] - 1.2) < 0.15 for truth in fly(flight, 30.0))
+    assert reasons(flight).keys() == {"camera_stale"}
+
+
+def test_furniture_that_passes_just_under_the_gondola_is_no_cover():
+    flight = take_off(fault_flight(world=hall_with((2.5, 0.0, 1.0, 3.0, 1.11))))
+    assert all(abs(t.position[2] - 1.2) < 0.05 for t in fly(flight, 16.0, Command(0.25)))
+    assert "down_sonar_false" not in reasons(flight)
+
+
 def test_a_long_hover_over_a_table_is_no_fault():
     flight = take_off(fault_flight(world=hall_with((2.5, 0.0, 3.0, 3.0, 0.75))))
     truths = fly(flight, 8.0, Command(0.25)) + fly(flight, 60.0)

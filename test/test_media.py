@@ -71,7 +71,7 @@ def test_a_bags_empty_frames_are_skipped_unless_it_has_no_others(tmp_path, kind)
     frames = [empty(kind(1, FRAME)), kind(2, FRAME), empty(kind(3, FRAME)), kind(4, FRAME)]
     bag = write_bag(tmp_path / "bag", {"/cam": frames})
     assert [each.stamp for each in pictures(bag)] == [2, 4]
-    assert take_notes() == [f"Left out frames that are empty or broken: 2, in {bag}."]
+    assert take_notes() == [f"Left out frames that are empty or damaged: 2, in {bag}."]
     with pytest.raises(FibiError, match="hollow"):
         list(pictures(write_bag(tmp_path / "hollow", {"/cam": frames[:1]})))
 
@@ -100,4 +100,4 @@ def test_a_command_goes_on_past_an_empty_frame(flight, tmp_path, command):
     done = fibi(command, flight, *(["--json"] if command == "predict" else ["--out", out]))
     assert done.returncode == 0, done.stderr
     assert len(list(out.iterdir()) if out.exists() else done.stdout.splitlines()) == 7
-    assert f"Left out frames that are empty or broken: 1, in {flight}." in done.stderr
+    assert f"Left out frames that are empty or damaged: 1, in {flight}." in done.stderr

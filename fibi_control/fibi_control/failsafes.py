@@ -46,7 +46,7 @@ FAILSAFES = (
     Failsafe("battery_lost", "The battery monitor has gone silent.", _LAND, True),
     Failsafe("down_sonar_false", "The down sonar's range cannot be right.", _SINK, True),
     Failsafe("down_sonar_lost", "The down sonar gives no range.", _SINK, True),
-    Failsafe("down_sonar_noisy", "Most of the down sonar's echoes are noise.", _LEVEL),
+    Failsafe("down_sonar_noisy", "Many of the down sonar's echoes are noise.", _LEVEL),
     Failsafe("node_failed", "A part of the program has failed.", _HOVER, latches=True),
     Failsafe("second_pilot", "The pilot's commands have two publishers.", _HOVER),
     Failsafe("front_sonar_lost", "The front sonar is silent.", _HOVER, True),

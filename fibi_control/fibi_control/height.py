@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 from fibi_core.settings import within
@@ -18,8 +19,9 @@ _AGREES_M = 0.035  # Two true echoes differ by less than this, once the climb is
 _ECHOES_REMEMBERED = 16
 _JUMPY_SHARE = 0.2
 _RUN_AMID_JUMPS = 4  # This many echoes in a row, all agreeing, are no accident.
-_UNSTEADY_SHARE = 0.6
-_STEADY_SHARE = 0.4
+_LEVELS_REMEMBERED = 6
+_UNSTEADY_SHARE = 0.35
+_STEADY_SHARE = 0.2
 _BEYOND_FLOOR_TRUST = 0.6
 _MOST_GHOSTS = 4  # In a row. The edges of furniture give up to this many.
 _NOISY_SHARE = 0.2
@@ -56,14 +58,15 @@ class HeightFilter:
         self.noisy = False
         """Whether so few echoes fit that those which do may fit by chance."""
         self.unsteady = False
-        """Whether most ranges jump, though enough may still fit to hold a height by."""
+        """Whether many ranges are strays, though enough may still fit to hold a height by."""
         self._ghosts = 0  # How many echoes in a row have not been believed.
         self._gap_m = 0.0  # What the next echo should read if it agrees with the last.
         self._since_echo_s = 0.0
         self._run = 0  # How many echoes in a row have agreed with each other.
         self._on_surface = False  # Whether that run has been matched to a surface.
         self._fitted = False  # Whether the last echo was just where a known surface should be.
-        self._jumpy_share = 0.0
+        self._levels_m: deque[float] = deque(maxlen=_LEVELS_REMEMBERED)
+        self._jumpy_share = self._stray_share = 0.0
         self._fitting_share = 1.0
         self._over_surface_m = 0.0
 
@@ -126,6 +129,13 @@ class HeightFilter:
         self.lift_mps2 = self.steady_lift_mps2 = lift_mps2
         self._run, self._on_surface = 0, False
 
+    def _count_strays(self, level_m: float, jumped: bool) -> None:
+        """Over an edge, echoes jump between two levels. Noise jumps to a new one each time."""
+        stray = jumped and all(abs(level_m - each) > _AGREES_M for each in self._levels_m)
+        self._levels_m.append(level_m)
+        self._stray_share += (stray - self._stray_share) / _ECHOES_REMEMBERED
+        self.unsteady = self._stray_share > (_STEADY_SHARE if self.unsteady else _UNSTEADY_SHARE)
+
     def _find_surface(self, settings: HeightSettings, gap_m: float) -> bool:
         """Work out which surface an echo came from, and return False if it may be a ghost."""
         jumpy = self._jumpy_share > _JUMPY_SHARE
@@ -133,7 +143,7 @@ class HeightFilter:
         jumped = abs(gap_m - self._gap_m) > (_AGREES_M if jumpy else settings.step_m) + slack_m
         self._gap_m, self._since_echo_s = gap_m, 0.0
         self._jumpy_share += (jumped - self._jumpy_share) / _ECHOES_REMEMBERED
-        self.unsteady = self._jumpy_share > (_STEADY_SHARE if self.unsteady else _UNSTEADY_SHARE)
+        self._count_strays(self.height_m - gap_m, jumped)
         self._run = 1 if jumped else self._run + 1
         self._on_surface = self._on_surface and not jumped
 

@@ -14,6 +14,7 @@ TOUCHDOWN_M = 0.1
 _ROUNDING_M = 0.0015  # pigpiod times an echo in steps of 0.9 mm.
 _FROZEN_S = 2.0
 _FROZEN_ECHOES = 12
+_COVERED_M = 0.035
 _COVERED_ECHOES = 3
 _APPROACH_M = 0.2  # A surface that is really at the sonar's face was this near a moment before.
 _STEADY_M = 0.02  # A range that keeps within this is steady, or within more if it jitters.
@@ -100,12 +101,18 @@ class DownSonarCheck:
         return ""
 
     @property
+    def _on_ground(self) -> bool:
+        """Whether it may be resting on something, as opposed to passing just over it."""
+        passing = self._unexpected and self._height.surface_m > 0
+        return self._height.clearance_m < TOUCHDOWN_M and not passing
+
+    @property
     def _band_m(self) -> float:
         return min(max(_STEADY_M, 2 * self._jitter_m), _MOST_STEADY_M)
 
     def on_echo(self, settings: HeightSettings, range_m: float) -> None:
         gap_m, height = max(range_m, SONAR_MIN_M), self._height
-        near = gap_m < TOUCHDOWN_M if self._armed else gap_m <= SONAR_MIN_M
+        near = gap_m < _COVERED_M
         expected = height.anchored and height.clearance_m < _APPROACH_M
         covered = near and (self._too_near >= _COVERED_ECHOES or not expected)
         self._too_near = self._too_near + 1 if covered else 0
@@ -127,7 +134,7 @@ class DownSonarCheck:
             self._steady_m, self._proven, self._unexpected = self._smooth_m, True, False
             self._proven_lift_mps2 = self._lift_mps2 = height.steady_lift_mps2
             self._restart()
-        elif self._armed and gap_m > TOUCHDOWN_M:
+        elif self._armed and not self._on_ground:
             rested = self._time_s - self._dipped_at > _QUIET_AFTER_DIP_S
             self.wants_dip |= rested and (
                 frozen or (self._unexpected and self._steady_s > _TRIAL_S)
@@ -163,8 +170,7 @@ class DownSonarCheck:
         if not self.wants_dip:
             share = min(dt / _LIFT_SMOOTHING_S, 1.0)
             self._lift_before_dip_mps2 += share * (height.lift_mps2 - self._lift_before_dip_mps2)
-        on_ground = height.clearance_m < TOUCHDOWN_M
-        most_m = _MOST_UNSEEN_ON_GROUND_M if on_ground else _MOST_UNSEEN_M
+        most_m = _MOST_UNSEEN_ON_GROUND_M if self._on_ground else _MOST_UNSEEN_M
         self.wants_dip |= abs(self._reckoned_m) > most_m
         hardest_mps2 = body.force_n(-_FLAT_OUT * body.reverse_share) / body.vertical_mass_kg
         if self.wants_dip and push_mps2 < max(-self._lift_mps2 - _DIP_MPS2, hardest_mps2):

@@ -22,7 +22,7 @@ VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mjpeg", ".m
 
 _COMPANION_FILES = (*lens_sources.CALIBRATION_FILES, rgbd.MATRIX_FILE, rgbd.POSES_FILE)
 _ANNOTATION_SUFFIX = ".xml"
-_BROKEN_FRAMES = "frames that are empty or broken"
+_BROKEN_FRAMES = "frames that are empty or damaged"
 _COUNT_SLACK = 1.5  # Frames, for rounding.
 _MOST_FAILED_READS = 100  # In a row, before a video is taken to have ended.
 

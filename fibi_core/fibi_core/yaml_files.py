@@ -18,7 +18,7 @@ class _Constructor(yaml.constructor.SafeConstructor):
     """Leaves as text what looks like a date, as ROS 2 does."""
 
 
-_Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.construct_yaml_str)
+_Constructor.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def read_yaml(path: Path) -> Any:

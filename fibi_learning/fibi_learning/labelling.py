@@ -65,6 +65,8 @@ def label(
     camera, front = roles.need("camera"), roles.need("front")
     readings = _readings(bag, front)
     stamps, whole = _frames(bag, camera)
+    lenses = (unpack_optics(info, camera) for _, info in bag.messages(roles.find("optics") or ""))
+    optics = next((each for each in lenses if each.fov_rad), None)
     if delay_s is None:
         delay_s = _delay(bag, roles, whole, readings, progress)
     else:
@@ -72,8 +74,6 @@ def label(
     progress("smoothing the range")
     ranges_m, verdicts = RangeTrack(readings).at(stamps - (delay_s or 0.0))
     ranges_m[~whole], verdicts[~whole] = np.nan, UNREADABLE
-    lenses = (unpack_optics(info) for _, info in bag.messages(roles.find("optics") or ""))
-    optics = next((each for each in lenses if each.fov_rad), None)
     return Labels(camera, stamps, ranges_m, verdicts, delay_s, optics)
 
 

@@ -10,12 +10,14 @@ import numpy as np
 from fibi_core import images, rgbd
 from fibi_core.bags import Bag, bags_at
 from fibi_core.errors import FibiError
-from fibi_core.signals import Optics
+from fibi_core.lens import check_shape
+from fibi_core.signals import USUAL_FOV_RAD, Optics
 from fibi_learning import labelled_set
 from fibi_learning.depth import Depth
 from fibi_learning.labelling import label
 from fibi_learning.samples import Sample, from_clearance
 from fibi_perception.model import Manifest
+from fibi_perception.viewport import guessed_lens
 
 _NEAREST_M = 0.1
 
@@ -48,7 +50,8 @@ def _forward(
     encoded: bytes, range_m: float, optics: Optics | None, manifest: Manifest, source: str
 ) -> Sample:
     image = images.decode(encoded, source)
-    optics = optics or Optics.ideal(image.shape[1], image.shape[0])
+    check_shape(optics, image.shape, source)
+    optics = optics or guessed_lens(image.shape, USUAL_FOV_RAD)
     clearance_m = np.where(np.array(manifest.headings_rad) == 0, max(range_m, _NEAREST_M), np.nan)
     return from_clearance(_stored(encoded, image, manifest, 2), clearance_m, optics)
 
