@@ -171,7 +171,7 @@ def test_the_other_maps_outvote_one_that_is_wrong():
 def test_posed_video_with_no_depth_tunes_a_model(walk, tmp_path):
     pytest.importorskip("torch", reason="needs PyTorch: ./fibi install train")
     options = "--task=depth", "--validate", walk, "--minutes=0.02", "--out", tmp_path / "model"
-    record = result_of("train", RECORDING, *options)
+    record = result_of("train", RECORDING, *options, "--keep-worse")
     assert 0 < record["loss"] < 10
     assert record["before"]["error"] != record["after"]["error"] < 0.4
 

@@ -89,6 +89,19 @@ def test_furniture_that_passes_just_under_the_gondola_is_no_cover():
     assert "down_sonar_false" not in reasons(flight)
 
 
+def test_furniture_that_passes_during_a_dip_does_not_hide_it():
+    flight = take_off(fault_flight())
+    simulator, ping = flight.simulator, flight.simulator.down_sonar.ping
+    fly(flight, 5.0)
+    simulator.down_sonar.ping = lambda *pose: ping(*pose) - 0.5
+    while not flight.supervisor.watch.status.wants_dip and flight.time_s < 30:
+        flight.step()
+    assert flight.time_s < 30
+    simulator.down_sonar.ping = lambda *pose: ping(*pose) - 0.5 * (int(flight.time_s / 0.375) % 2)
+    assert min(truth.position[2] for truth in fly(flight, 8.0)) > 1.0
+    assert "down_sonar_false" not in reasons(flight)
+
+
 def test_a_long_hover_over_a_table_is_no_fault():
     flight = take_off(fault_flight(world=hall_with((2.5, 0.0, 3.0, 3.0, 0.75))))
     truths = fly(flight, 8.0, Command(0.25)) + fly(flight, 60.0)

@@ -16,6 +16,7 @@ from fibi_sim.simulator import Simulator
 
 SEEDS = range(800, 804)
 ZERO_W = read_overrides(profile_files(["zero-w"]), SCHEMAS)
+LOWEST_DIP_M = 0.9  # A heavy blimp dips further to test its sonar.
 TURN, AHEAD, CLIMB = Command(0.1, 0.0, 0.4), Command(0.3), Command(climb_mps=0.2)
 
 
@@ -90,9 +91,10 @@ def test_a_light_blimp_that_starts_on_the_ceiling_has_not_landed():
 def test_a_leak_is_warned_of_long_before_it_forces_a_landing():
     flight = take_off(fault_flight(faults={"helium_leak"}))
     while "badly_trimmed" not in reasons(flight):
-        assert fly(flight, 1.0)[-1].position[2] > 1.0
+        assert fly(flight, 1.0)[-1].position[2] > LOWEST_DIP_M
     assert "helium" in reasons(flight)["badly_trimmed"]
-    assert fly(flight, 15.0)[-1].position[2] > 1.0
+    assert fly(flight, 15.0)[-1].position[2] > LOWEST_DIP_M
+    assert flight.supervisor.mode is Mode.TELEOP
     fly(flight, 40.0)
     assert flight.supervisor.flight_state.failsafe == "too_heavy"
 

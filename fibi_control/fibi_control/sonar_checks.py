@@ -37,6 +37,7 @@ _TRIAL_S = 10.0
 _QUIET_AFTER_DIP_S = 30.0
 _DIP_MPS2 = 0.08
 _DIP_S = 1.6
+_WATCHED_S = 0.45
 _UNHEARD_S = 1.0
 _FLAT_OUT = 0.9
 
@@ -155,6 +156,8 @@ class DownSonarCheck:
         self._proven, self._unexpected = False, not expected
         self._proven_lift_mps2 = self._lift_mps2 = self._height.steady_lift_mps2
         self._steady_s = min(self._steady_s, _SETTLING_S)
+        if self.wants_dip:  # The range that it was to test is gone.
+            self._restart()
 
     def advance(self, body: Body, push_mps2: float, armed: bool, dt: float) -> None:
         """Move on by one IMU interval, in which the vertical motor gave `push_mps2`."""
@@ -173,7 +176,8 @@ class DownSonarCheck:
         most_m = _MOST_UNSEEN_ON_GROUND_M if self._on_ground else _MOST_UNSEEN_M
         self.wants_dip |= abs(self._reckoned_m) > most_m
         hardest_mps2 = body.force_n(-_FLAT_OUT * body.reverse_share) / body.vertical_mass_kg
-        if self.wants_dip and push_mps2 < max(-self._lift_mps2 - _DIP_MPS2, hardest_mps2):
+        watched = self.wants_dip and height.fix_age_s < _WATCHED_S
+        if watched and push_mps2 < max(-self._lift_mps2 - _DIP_MPS2, hardest_mps2):
             self._dipped_s += dt
         if self._dipped_s > _DIP_S:
             height.replace(self._reckoned_m, self._reckoned_mps, self._proven_lift_mps2)

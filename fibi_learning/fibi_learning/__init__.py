@@ -1,1 +1,6 @@
 """Training and export. The only home of torch."""
+
+import os
+
+# torch reads this as it loads. Threads that spin while they wait make training crawl on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

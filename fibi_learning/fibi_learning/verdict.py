@@ -8,7 +8,7 @@ _FEW_FRAMES = 30
 _FIGURES = {
     "error_m": "clearance error {error:.1%} ({error_m:.2f} m)",
     "auc": "AUC {auc:.3f}",
-    "answered": "depth error {error:.1%} with {answered:.0%} of pixels answered",
+    "answered": "depth error {error:.2%} with {answered:.0%} of pixels answered",
     "iou": "IoU {iou:.3f}",
     "ap50": "average precision {ap50:.3f}",
     "box_iou": "boxes overlap by {box_iou:.2f}",
