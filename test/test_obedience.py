@@ -144,6 +144,16 @@ def test_a_stop_is_confirmed_only_while_the_pins_can_be_read():
     assert (cut_off.stop_confirmed, any(cut_off.duties)) == (False, True)
 
 
+@pytest.mark.parametrize("seed", range(800, 812))
+def test_noise_near_the_floor_does_not_pass_for_a_landing(seed):
+    flight = take_off(fault_flight(seed))
+    flight.supervisor.set_mode("land", flight.time_s)
+    fly(flight, 5.0)
+    flight.faults.add("down_garbled")
+    height_m = fly_until_idle(flight).position[2]
+    assert height_m < 0.12 or flight.supervisor.flight_state.notice == NOT_CONFIRMED
+
+
 def test_a_landing_that_no_sonar_saw_is_not_claimed():
     flight = take_off(fault_flight())
     flight.faults.add("down_no_echo")

@@ -88,7 +88,9 @@ class DownSonarCheck:
     def touchdown(self) -> bool:
         """Whether the gondola is on a surface that the sonar saw coming."""
         heard = self._height.fix_age_s < _UNHEARD_S and not self.fault
-        return heard and self._proven and self._height.clearance_m < TOUCHDOWN_M
+        # Noise can drag the estimate down, so the last two echoes must say so themselves.
+        near = max(self._height.clearance_m, *self._last_gaps_m) < TOUCHDOWN_M
+        return heard and self._proven and near
 
     @property
     def fault(self) -> str:
