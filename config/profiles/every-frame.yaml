@@ -1,4 +1,4 @@
-# Give it after zero-w where the models run on a Zero 2 W or a laptop, which can predict on every frame.
+# Give this profile after zero-w if the models run on a Zero 2 W or a laptop. Those can use every frame.
 predictor:
   ros__parameters:
     prefer_numpy: false

@@ -1,4 +1,4 @@
-# Lower rates and the small model, for a Pi Zero W's single slow core. Control is as accurate with them.
+# Lower rates and the small model, for a Pi Zero W's single slow core. Control is just as accurate.
 imu:
   ros__parameters:
     rate_hz: 20.0
@@ -16,17 +16,17 @@ predictor:
   ros__parameters:
     model: tiny
     motion: sparse
-    prefer_numpy: true     # The same answers, with 26 MB less than ONNX Runtime takes.
-    keyframes_only: true   # Between them, the pilot's map remembers.
+    prefer_numpy: true     # The same results as ONNX Runtime, with 26 MB less memory.
+    keyframes_only: true   # Between keyframes, the pilot uses its local map.
     drift:
       span_s: 0.6          # Every third frame, or every second in a turn.
 places:
   ros__parameters:
-    every_s: 1.3           # Half as many views place it nearly as well.
+    every_s: 1.3           # Half as many views give nearly the same accuracy.
 pilot:
   ros__parameters:
     planner:
-      eagerness: 0.0       # It sees less often, so heading for new floor would cost too many contacts.
+      eagerness: 0.0       # With fewer predictions, flying to new floor causes too many contacts.
       route_lasts_s: 1.1   # Every second or third prediction. Obstacles are avoided at each.
 supervisor:
   ros__parameters:

@@ -49,7 +49,7 @@ def test_it_searches_until_it_is_sure_and_takes_an_arrival_back_if_the_map_prove
 
 @pytest.mark.parametrize(
     ("spoilt", "why"),
-    [({"error_m": 0.5}, "could not make sure"), ({"lost": True}, "did not find itself")],
+    [({"error_m": 0.5}, "could not confirm"), ({"lost": True}, "did not find its position")],
 )
 def test_what_is_never_confirmed_fails_and_holds(spoilt, why):
     flight = charted(journey={"search_s": 10.0, "lost_s": 20.0}, desk=(0j, 0.0))

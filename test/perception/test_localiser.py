@@ -154,7 +154,7 @@ def test_a_damaged_or_newer_file_is_refused_by_name_and_left_alone(tmp_path):
             map_file.read(path)
     for changes, why in (
         ({"format_version": 2}, "Upgrade Fibi"),
-        ({"ways": parts["ways"] + 1000}, "do not belong together"),
+        ({"ways": parts["ways"] + 1000}, "do not match each other"),
         ({"mean": parts["mean"] * np.nan}, "NaN"),
         ({"places": np.array([print])}, "is not a map"),
     ):

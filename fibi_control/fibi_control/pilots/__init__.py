@@ -53,7 +53,7 @@ def make_pilot(settings: PilotSettings) -> Pilot:
     check_pilot(name := settings.pilot)
     if name == EXTERNAL_PILOT:
         raise FibiError(
-            "--pilot external is a node of your own, and no node can join a flight that has no ROS. "
+            "--pilot external is a node of your own, and this command runs without ROS. "
             "Score it in real time with `fibi sim --pilot external --duration 300 --json`."
         )
     if name in _EXPLORERS:

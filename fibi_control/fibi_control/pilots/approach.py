@@ -64,7 +64,7 @@ class ApproachPilot(PursuitPilot):
         if not locked:
             if not 0 <= now.stamp - self._glimpsed_at < _GLANCE_S:
                 return None
-            self.activity = Activity("Taking a better look.")
+            self.activity = Activity("Checking a possible target.")
             return Aim(Mover(self._glimpse), _LOOK_M, _SPEED_SHARE * self.settings.cruise_mps)
         middle = Mover(
             sum(track.position for track in locked) / len(locked),

@@ -23,7 +23,7 @@ _BRAKING_S = 6.0
 _STEERING_GAIN = 1.2  # 1/s.
 _LANDING_ERROR_M = 0.15
 _LANDING_WORDS = {
-    GOING: "Looking for bare floor to land on.",
+    GOING: "Looking for clear floor to land on.",
     ARRIVED: "Landing at home.",
     FAILED: "Could not reach home. {} Landing here.",
 }

@@ -72,7 +72,7 @@ class LearnedPilot(Observer):
             self._act({name: np.zeros(shape) for name, shape in shapes.items()})
         except Exception as error:  # The runtimes' errors share no narrower base class.
             raise FibiError(
-                f"{folder}: cannot be flown ({' '.join(str(error).split())}). "
+                f"{folder}: cannot be loaded as a pilot ({' '.join(str(error).split())}). "
                 "Restore it, or run `fibi rl` again."
             ) from None
 

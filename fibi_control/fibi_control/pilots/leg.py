@@ -18,7 +18,7 @@ from fibi_core.places import ARRIVED, FAILED, GOING, HOME, SEARCHING, MapFix, Pl
 from fibi_core.signals import FloorMap, State
 
 ARRIVAL_M = 1.0
-UNSURE = "It could not make sure that it was there."
+UNSURE = "It could not confirm that it was at the place."
 
 _SIGMAS = 2.0
 _SETTLE_WITHIN_M = 1.3
@@ -42,13 +42,13 @@ _GOLDEN_RAD = 2.4  # Turns by this much never repeat a direction.
 class Step(Enum):
     """Names what the blimp is doing. Each value says so in words, of a place."""
 
-    WAIT = "Waiting for the map, to go to {}."
-    EXPLORE = "Lost. Exploring until it knows the way to {}."
-    TRAVEL = "Going to {}."
-    LOOK = "Looking round, to find the way to {}."
-    RETRACE = "Flying over its old track, to make sure of {}."
-    SETTLE = "Coming to rest at {}."
-    FACE = "Turning to the view at {}."
+    WAIT = "Waiting for the map, which it needs to find {}."
+    EXPLORE = "Lost. Exploring until it knows a path to {}."
+    TRAVEL = "Flying towards {}."
+    LOOK = "Turning to look for a path to {}."
+    RETRACE = "Flying over its earlier track, to confirm the position of {}."
+    SETTLE = "Slowing to a stop at {}."
+    FACE = "Turning to face the saved direction at {}."
     STAY = "Arrived at {}."
     GIVE_UP = "Could not reach {}."
 
@@ -123,7 +123,7 @@ class Leg:
     def _seek_itself(self, at: complex, dt: float, settings: JourneySettings) -> None:
         self._lost_s += dt
         if self._lost_s > settings.lost_s:
-            self._fail("It did not find itself in the map.")
+            self._fail("It did not find its position on the map.")
         elif all(abs(at - each) > _LOOKS_APART_M for each in self._looked_from):
             self._looked_from.append(at)
             self._look(then=Step.EXPLORE)
@@ -167,7 +167,7 @@ class Leg:
             if length_m < self._nearest_m - _NEARER_M:
                 self._nearest_m, self._wasted_s = length_m, 0.0
         elif self._wasted_s + self._held_up_s > settings.patience_s:
-            self._fail("It found no way through.")
+            self._fail("It found no open path.")
         elif self._held_up_s > _HELD_UP_S:
             self._wasted_s += self._held_up_s
             self.way.mark_blocked()

@@ -16,7 +16,7 @@ from fibi_core.signals import Mode
 
 PATIENCE_S = 5.0
 NOT_DONE = (
-    f"The map did not change within {PATIENCE_S:g} s. It may be full, or the camera may be blind. "
+    f"The map did not change within {PATIENCE_S:g} s. It may be full, or the camera may not be working. "
     "The log of the places node says why."
 )
 
@@ -44,7 +44,7 @@ def naming(text: str, before: MapFix, position: complex, mode: Mode) -> Edit:
             return False
         return not old or abs(place.position - fix.to_map(position)) < _SAME_SPOT_M
 
-    done = f"This spot is now {the(name)}{', in place of the old one' if old else ''}."
+    done = f"This spot is now {the(name)}{'. The old position is forgotten' if old else ''}."
     return Edit(topics.NAME_PLACE, name, shows_in, done)
 
 

@@ -49,7 +49,7 @@ class FrameNode(ExpendableNode[S]):
             return ""
         return (
             f"Too slow: it dropped {skipped} of the last {self._received - received_before} "
-            f"frames. One takes {self._inference_ms:.0f} ms."
+            f"frames. Each frame takes {self._inference_ms:.0f} ms."
         )
 
     def _on_frame(self, frame: Frame) -> None:

@@ -277,7 +277,7 @@ class FibiNode(Node, Generic[S]):
     def _check_health(self) -> None:
         self.watchdog.beat()
         if self.watchdog.hung and not self.host.fail_fast:  # With nothing flying, slow is no harm.
-            self.fail(TimeoutError(f"it has hung for {self.hang_s} s"))
+            self.fail(TimeoutError(f"it has not responded for {self.hang_s} s"))
         self._publish_failures()
         fault = self.fault or " ".join(self._failures.copy().values())
         name = self.get_fully_qualified_name()

@@ -57,7 +57,10 @@ class Parameters(Generic[S]):
             for parameter in parameters:
                 spec = self._known.get(parameter.name)
                 if not (spec and spec.live):
-                    raise FibiError(f"'{parameter.name}' is read at start-up. Set it, and restart.")
+                    raise FibiError(
+                        f"'{parameter.name}' is read only at start-up. Put it in a settings file, "
+                        "and restart."
+                    )
                 checked(self._known, parameter.name, parameter.value, self._name)
         except FibiError as error:
             return SetParametersResult(successful=False, reason=str(error))

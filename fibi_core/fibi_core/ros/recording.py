@@ -101,15 +101,21 @@ class Recording:
                 if ended:
                     break
             bag.close()
-            leave_out("messages that came faster than the disk took them", bag.folder, self.dropped)
+            leave_out(
+                "messages that arrived faster than the disk could write them",
+                bag.folder,
+                self.dropped,
+            )
         except OSError as error:
             with contextlib.suppress(OSError):
                 bag.abandon()
             stopped = f"Recording has stopped ({error.strerror or error})"
             kept = f"What is in {bag.folder} can still be read."
             if self._node.host.fail_fast:
-                raise FibiError(f"{stopped}. {kept} Make room, or record somewhere else.") from None
-            self._node.report(f"{stopped}, and the flight goes on. {kept}")
+                raise FibiError(
+                    f"{stopped}. {kept} Free some disk space, or record somewhere else."
+                ) from None
+            self._node.report(f"{stopped}, and the flight continues. {kept}")
         finally:
             for unsubscribe in self._unsubscribers:
                 unsubscribe()

@@ -102,7 +102,7 @@ class Localiser:
         """Give the blimp's position a name, which any other place of that name then loses."""
         name, now = changeable_name(text), self.poses.latest
         if not (self._odom and now):
-            raise FibiError("A place can be named only in flight, while the camera sees.")
+            raise FibiError("A place can be named only in flight, while the camera is working.")
         if len(self.atlas.places) >= MOST_PLACES and name not in self.atlas.places["name"]:
             raise FibiError(f"A map holds at most {MOST_PLACES} places. Forget one first.")
         self._name(name, _pose(self._odom).to(_pose(now)))

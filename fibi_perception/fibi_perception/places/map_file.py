@@ -81,14 +81,14 @@ def _atlas(arrays: Any) -> Atlas:
     pictures = arrays["pictures"].reshape(len(keyframes), views.ROWS, views.COLUMNS, 3)
     ways = arrays["ways"].reshape(-1, 2)
     if [table.dtype for table in tables] != [KEYFRAME, TAG, PLACE]:
-        raise ValueError("its tables have other columns")
+        raise ValueError("its tables have the wrong columns")
     anchors = np.concatenate([table["anchor"] for table in tables])
     if not (
         np.isin(anchors, range(len(sheets))).all() and np.isin(ways, range(len(pictures))).all()
     ):
-        raise ValueError("its parts do not belong together")
+        raise ValueError("its parts do not match each other")
     if not np.isfinite(covariance.sum() + mean.sum() + keyframes["position"].sum()):
-        raise ValueError("it holds NaN or infinity")
+        raise ValueError("it contains NaN or infinity")
     return Atlas(
         PoseFilter(mean, covariance),
         sheets,
