@@ -86,10 +86,11 @@ class Localiser:
 
     def on_prediction(self, seen: Prediction) -> Update | None:
         """Take in a frame's clearances. Return a new fix, unless the last one is still fresh."""
+        if 0 <= seen.stamp - self._stamp < self._settings.every_s:
+            return None
         then = self.poses.state_at(seen.stamp - seen.stamp_error_s)
         frame = next((each for each in tuple(self._frames) if each.stamp == seen.stamp), None)
-        too_soon = 0 <= seen.stamp - self._stamp < self._settings.every_s
-        if too_soon or not (then and frame and seen.valid):
+        if not (then and frame and seen.valid):
             return None
         self._stamp = seen.stamp
         if self._flying:  # The predictor has read this frame, so it is a sound picture.
