@@ -16,13 +16,12 @@ from fibi_core.messages import place_edits
 from fibi_core.places import ARRIVED, HOME, GoalPose, MapFix, Progress
 from fibi_core.reporting import journey_words
 from fibi_core.reporting.journey_words import the, to_the
-from fibi_core.signals import Mode
+from fibi_core.signals import JOURNEYS, Mode
 
 _POLL_S = 0.05
 _GOAL_PATIENCE_S = 2.0
 _AT_PLACE_M = 1.0
 _SAME_GOAL_M = 1e-3
-_JOURNEYS = Mode.GOTO, Mode.HOME, Mode.PATROL
 
 
 class Navigator:
@@ -96,7 +95,7 @@ class Navigator:
     def journey(self) -> str:
         """Return how the journey under way is going, in words, or "" if there is none."""
         flight, progress = self._telemetry.flight, self._telemetry.progress
-        under_way = flight and flight.mode in _JOURNEYS
+        under_way = flight and flight.mode in JOURNEYS
         return journey_words.progress_in_words(progress) if under_way and progress else ""
 
     def summary(self) -> dict[str, Any]:

@@ -75,6 +75,12 @@ class MapFix(NamedTuple):
     lost: bool = False
     """Whether it has yet to find itself in a saved map. That map's places then have no position."""
     places: tuple[Place, ...] = ()
+    frame_began_s: float = 0.0
+    """When this frame `map` began: at a take-off, or when the blimp found itself in a saved map."""
+
+    def shares_frame(self, other: MapFix) -> bool:
+        """Tell whether a position in `map` means the same spot in both fixes."""
+        return self.frame_began_s == other.frame_began_s
 
     def to_map(self, position: _Positions) -> _Positions:
         return complex(self.x_m, self.y_m) + position * cmath.rect(1, self.yaw_rad)

@@ -33,6 +33,8 @@ USUAL_FOV_RAD = math.radians(62.0)
 PROBE_M = 1.0
 """A collision probability is the chance of a touch when the envelope moves this far."""
 
+_PINNED_M = 0.05
+
 
 class Mode(str, Enum):
     IDLE = "idle"
@@ -45,6 +47,9 @@ class Mode(str, Enum):
     HOME = "home"
     PATROL = "patrol"
     LAND = "land"
+
+
+JOURNEYS = Mode.GOTO, Mode.HOME, Mode.PATROL
 
 
 class Frame(NamedTuple):
@@ -200,6 +205,11 @@ class State(NamedTuple):
     def finite(self) -> bool:
         angles = self.roll + self.pitch + self.yaw
         return math.isfinite(sum(self.position) + angles + sum(self.velocity) + sum(self.rates))
+
+    @property
+    def has_external_pose(self) -> bool:
+        """Whether an external pose holds `odom` in place. Nothing else keeps its error so small."""
+        return bool(self.pose_variances) and self.pose_variances[0] < _PINNED_M**2
 
     @property
     def level_position(self) -> complex:

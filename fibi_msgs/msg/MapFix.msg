@@ -12,3 +12,7 @@ float64 error_m
 bool lost
 
 Place[] places
+
+# When this frame `map` began, on the header's clock. A new one begins at each take-off, and when
+# the blimp finds itself in a saved map. A position in one means nothing in another.
+float64 frame_began_s

@@ -111,6 +111,10 @@ def eventful_page(tmp_path_factory):
     return file.as_uri()
 
 
+def test_a_bag_whose_fixes_name_no_frame_still_gives_a_page(tmp_path):
+    assert fibi("report", RECORDING.with_name("first_fix"), "--json", cwd=tmp_path).returncode == 0
+
+
 @pytest.mark.parametrize("name", ["explore", "first_release"])
 def test_a_stored_bag_gives_a_page_with_every_part_and_its_events(name, tmp_path):
     done = fibi("report", RECORDING.with_name(name), "--json", cwd=tmp_path)

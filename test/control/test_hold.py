@@ -104,7 +104,7 @@ class Scene:
         (MapFix(1.0, 5.0, 0.0, math.pi / 2), MapFix(2.0, 5.32, 0.0, math.pi / 2), RECKONED, 0.2j),
         (MapFix(1.0), MapFix(2.0, 0.1), RECKONED, 0),
         (MapFix(1.0), MapFix(2.0, 2.0), RECKONED, 0),
-        (MapFix(1.0, lost=True), MapFix(2.0, 0.32, 0.0, 2.0), RECKONED, 0),
+        (MapFix(1.0), MapFix(2.0, 0.32, 0.0, 2.0, frame_began_s=2.0), RECKONED, 0),
         (MapFix(), MapFix(2.0, 0.32, 0.0, 2.0), RECKONED, 0),
         (MapFix(1.0), MapFix(2.0, 0.32), PINNED, 0),
     ],

@@ -147,3 +147,16 @@ def test_it_turns_back_sooner_when_the_way_is_long(from_home_m, mode):
 def test_an_external_pilot_is_only_warned_and_the_setting_turns_it_off(overrides, failsafe):
     (blimp := mapped(**overrides)).run(25, volts=3.5)
     assert (blimp.told.mode, blimp.told.failsafe) == (Mode.EXPLORE, failsafe)
+
+
+def test_a_goal_stays_on_its_spot_when_the_frame_of_the_map_jumps():
+    blimp = mapped(fix=MapFix(1.0))
+    blimp.run(0.1)
+    blimp.supervisor.on_goal(GoalPose(0.0, 1.0, 0.0), blimp.now)
+    blimp.supervisor.on_fix(MapFix(2.0, 0.3))
+    blimp.supervisor.on_fix(MapFix(3.0))
+    blimp.run(0.1)
+    assert blimp.told.goal == (1.0, 0.0, 0.0)
+    blimp.supervisor.on_fix(MapFix(4.0, 5.0, 0.0, math.pi / 2, frame_began_s=4.0))
+    blimp.run(0.1)
+    assert blimp.told.goal == pytest.approx((5.0, 1.0, math.pi / 2))

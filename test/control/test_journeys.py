@@ -72,6 +72,13 @@ def test_a_lost_blimp_says_so_and_goes_on_once_it_is_found():
     assert abs(flight.position) < 0.5
 
 
+def test_a_lost_blimp_explores_by_the_lasting_map_even_with_no_eagerness():
+    flight = charted(eagerness=0.0, desk=(complex(math.nan, math.nan), math.nan))
+    flight.lost = True
+    flight.ask("goto", "desk")
+    flight.until(lambda: flight.pilot.progress and flight.pilot.survey.goal is not None, 30)
+
+
 def test_a_patrol_faces_each_place_and_skips_one_that_is_shut_off():
     places = {"a": (1.5j, 3.0), "attic": (4 + 0j, 0.0), "b": (-1.5j, -1.0)}
     flight = charted((2.0, 0.0, 0.2, 40.0, 2.6), journey={"patience_s": 20.0}, **places)

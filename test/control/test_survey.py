@@ -118,7 +118,8 @@ def test_time_in_another_mode_is_not_taken_for_a_failure():
 def test_failures_are_forgotten_when_the_frame_of_the_map_jumps():
     survey = wait(Survey(), range(30), lost=True)
     assert survey.barriers
-    assert not wait(survey, [30]).barriers
+    assert wait(survey, [30], lost=False).barriers  # As when a place is named.
+    assert not wait(survey, [31], frame_began_s=31.0).barriers
 
 
 @pytest.mark.parametrize(

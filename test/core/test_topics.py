@@ -54,7 +54,7 @@ VALUES = {
     topics.SIM_MAP: s.FloorMap(0.5, 1.0, 2.0, 3, bytes(range(6))),
     topics.CONTACT: s.Contact(7.5, (1.0, 2.0, 3.0)),
     topics.MAP_FIX: p.MapFix(
-        7.5, 1, 2.0, 0.5, 0.25, True, (p.Place("küche", 1, 2.0, 3.0, 0.5),) * 2
+        7.5, 1, 2.0, 0.5, 0.25, True, (p.Place("küche", 1, 2.0, 3.0, 0.5),) * 2, 6.5
     ),
     topics.NAME_PLACE: "küche",
     topics.GOAL_POSE: p.GoalPose(7.5, 1, 2.0),
@@ -101,3 +101,10 @@ def test_a_field_that_an_older_bag_lacks_keeps_its_default():
         fields = vars(next(bag.messages("/thrust"))[1])
     older = SimpleNamespace(**{name: value for name, value in fields.items() if name != "run"})
     assert topics.THRUST.unpack(older).run == 0
+
+
+def test_fixes_that_name_no_frame_are_read_as_sharing_one():
+    with Bag(RECORDING.with_name("first_fix")) as bag:
+        first, *_, last = (topics.MAP_FIX.unpack(each) for _, each in bag.messages("/map_fix"))
+    assert last.place(p.HOME)
+    assert last.shares_frame(first)

@@ -94,6 +94,18 @@ def test_in_another_building_it_stays_lost_and_keeps_both_maps(tmp_path):
     assert math.isnan(back.fix.place("lab").x_m)
 
 
+def test_the_fix_shows_a_new_frame_when_the_sheets_join_and_not_when_a_place_is_named(tmp_path):
+    kitchen = save_a_map(path := tmp_path / "map.npz")
+    tour = Tour(tours.home(800), file=str(path)).fly(lap()[7:8])
+    lost = tour.fix
+    tour.localiser.name_place("desk")
+    named = tour.fly(lap()[7:8]).fix
+    assert (lost.lost, named.lost, named.shares_frame(lost)) == (True, False, True)
+    joined = tour.fly(lap()[8:] + lap() * 2).fix
+    assert tour.error_m("kitchen", kitchen) < 0.3
+    assert (joined.lost, joined.shares_frame(named)) == (False, False)
+
+
 def test_after_being_carried_in_idle_it_is_lost_until_it_recognises_something():
     tour = Tour(tours.home(800)).fly(lap())
     tour.localiser.name_place("desk")

@@ -92,7 +92,7 @@ class ChartedFlight(Flight):
         self.until(lambda: self.time_s > ends_s, math.inf)
 
 
-def charted(*boxes, journey=None, soft=False, **places):
+def charted(*boxes, journey=None, soft=False, eagerness=None, **places):
     """Hold at the start, in a hall with `hall_with`'s boxes. A place is a position and a heading."""
     flight = flight_in(
         hall_with(*boxes, soft=soft),
@@ -100,7 +100,8 @@ def charted(*boxes, journey=None, soft=False, **places):
         kind=ChartedFlight,
         simulator={"imu_hz": 20.0, "physics_hz": 40.0, "sonar_hz": 7.0},
         estimator={"rate_hz": 10.0},
-        pilot={f"journey.{name}": value for name, value in (journey or {}).items()},
+        pilot={f"journey.{name}": value for name, value in (journey or {}).items()}
+        | {"planner.eagerness": eagerness},
     )
     flight.places |= places
     return flight

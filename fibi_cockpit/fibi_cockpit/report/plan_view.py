@@ -12,7 +12,7 @@ from fibi_cockpit.report.flight_log import Array, FlightLog
 from fibi_cockpit.report.incidents import Incident
 from fibi_cockpit.report.markup import titled
 from fibi_core.alignment import Alignment
-from fibi_core.messages import conversions
+from fibi_core.messages import topics
 from fibi_core.reporting import pages
 from fibi_core.reporting.charts import COLOURS, Axes, Plot, Range
 from fibi_core.reporting.omissions import leave_out
@@ -74,7 +74,7 @@ def _walls(log: FlightLog) -> FloorMap | None:
     """Return the map, if there is a true path too. It is in that frame, and useless without it."""
     if not (log.topics.keys() >= {"walls", "truth"} and (message := log.message("walls", 0))):
         return None
-    floor = conversions.unpack_floor_map(message)
+    floor = topics.MAP.unpack(message)
     complete = floor.cells and floor.columns and not len(floor.cells) % floor.columns
     if complete and floor.cell_m > 0 and math.isfinite(floor.cell_m + floor.x_m + floor.y_m):
         return floor

@@ -16,7 +16,7 @@ from fibi_control.pilots.own_file import PilotFile, is_own_pilot
 from fibi_control.pilots.survey import SurveyPilot
 from fibi_core.errors import FibiError
 from fibi_core.settings.wiring import EXTERNAL_PILOT
-from fibi_core.signals import Command, FlightState, Mode, Prediction
+from fibi_core.signals import JOURNEYS, Command, FlightState, Mode, Prediction
 
 _EXPLORERS: dict[str, type[Pilot]] = {
     "planner": SurveyPilot,
@@ -28,7 +28,6 @@ _SPECIALISTS: dict[Mode, type[Pilot]] = {
     Mode.APPROACH: ApproachPilot,
     Mode.HOLD: HoldPilot,
 }
-_JOURNEYS = Mode.GOTO, Mode.HOME, Mode.PATROL
 
 
 def is_pilot(name: str) -> bool:
@@ -94,7 +93,7 @@ class PilotSwitch:
         self._explorer.close()
 
     def _pilot_for(self, flight: FlightState) -> Pilot:
-        if flight.mode in _JOURNEYS:
+        if flight.mode in JOURNEYS:
             return JourneyPilot(self.settings, flight)
         kind = _SPECIALISTS.get(flight.mode)
         return kind(self.settings) if kind else self._explorer

@@ -18,7 +18,6 @@ _BRAKING_S = 1.0
 _USUAL_STEP_M = 0.3
 _MOST_DRIFT_MPS = 0.06
 _SLACK_M = 0.12  # Fixes wander by more than this, and odometry that is locked on to a view by less.
-_PINNED_M = 0.03
 _NEXT_VIEW_RAD = 0.9
 
 
@@ -44,9 +43,9 @@ class Station:
         """Move the spot with a fix, unless `map` itself has jumped, or the fix mends an older error."""
         goal, last, self._fix = self.goal, self._fix, fix
         step = fix.to_odom(last.to_map(goal.spot)) - goal.spot
-        same_map = last.stamp and fix.lost == last.lost
+        same_map = last.stamp and fix.shares_frame(last)
         most_m = _USUAL_STEP_M + _MOST_DRIFT_MPS * abs(now.stamp - self._began_at)
-        if same_map and abs(step) < most_m and _drifts(now):
+        if same_map and abs(step) < most_m and not now.has_external_pose:
             owed = self._slack + step
             self._slack = owed / max(abs(owed) / _SLACK_M, 1.0)
             goal.spot += owed - self._slack
@@ -77,11 +76,6 @@ class HoldPilot(MappingPilot):
         if not self.station:
             self.station, self._lookout = Station(self.settings, now, self.fix), Lookout(now.stamp)
         goal = self.station.goal
-        if self._lookout.wants_another_view(now.stamp) and _drifts(now):
+        if self._lookout.wants_another_view(now.stamp) and not now.has_external_pose:
             goal.heading_rad = (goal.heading_rad or 0.0) + _NEXT_VIEW_RAD
         return self.station.command(self.situation(now), self.fix)
-
-
-def _drifts(state: State) -> bool:
-    """Tell whether `odom` is only reckoned, and not held in place by an external pose."""
-    return sum(state.pose_variances[:1]) > _PINNED_M**2

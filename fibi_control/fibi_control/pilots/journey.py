@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.hold import Station
@@ -10,6 +11,7 @@ from fibi_control.pilots.landing import Landing, Soundings
 from fibi_control.pilots.leg import UNSURE, Leg, Step, leeway_m
 from fibi_control.pilots.survey import SurveyPilot
 from fibi_control.planning.local_map import Grid
+from fibi_control.planning.settings import PlannerSettings
 from fibi_core.geometry import clamp, wrap
 from fibi_core.places import ARRIVED, FAILED, GOING, HOME, Place, Progress
 from fibi_core.signals import Activity, Command, FlightState, Mode, Prediction, RangeSample, State
@@ -21,6 +23,7 @@ _SLOW_ENOUGH_TO_LOOK_MPS = 0.08
 _GAP_TO_LOOK_M = 0.35
 _BRAKING_S = 6.0
 _STEERING_GAIN = 1.2  # 1/s.
+_LOST_EAGERNESS = 0.8  # At least. Only new floor leads out of a room that the saved map lacks.
 _LANDING_ERROR_M = 0.15
 _LANDING_WORDS = {
     GOING: "Looking for clear floor to land on.",
@@ -48,6 +51,13 @@ class JourneyPilot(SurveyPilot):
     @property
     def course(self) -> Grid:
         return self.leg.way.path if self.leg.step in (Step.TRAVEL, Step.RETRACE) else super().course
+
+    @property
+    def planner_settings(self) -> PlannerSettings:
+        settings = self.settings.planner
+        if self.leg.step is Step.EXPLORE and settings.eagerness < _LOST_EAGERNESS:
+            return replace(settings, eagerness=_LOST_EAGERNESS)
+        return settings
 
     def on_down(self, sample: RangeSample) -> None:
         if now := self.poses.latest:

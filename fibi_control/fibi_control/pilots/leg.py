@@ -69,6 +69,7 @@ class Leg:
         self._searches, self._search_spot = 0, 0j
         self._after_look = Step.TRAVEL
         self._looked_from: list[complex] = []
+        self._fix = MapFix()
 
     @property
     def over(self) -> bool:
@@ -96,6 +97,9 @@ class Leg:
     ) -> None:
         """Choose the step, `dt` after the last time. The place is None if the map has no such name."""
         self.step_s += dt
+        if not fix.shares_frame(self._fix):
+            self._looked_from = []
+        self._fix = fix
         if self.step is Step.GIVE_UP:
             return
         if not floor_map:

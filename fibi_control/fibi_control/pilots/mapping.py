@@ -11,6 +11,7 @@ from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.planning.costs import Situation
 from fibi_control.planning.local_map import CELL_M, Grid
 from fibi_control.planning.mapper import Mapper
+from fibi_control.planning.settings import PlannerSettings
 from fibi_core.signals import Command, Prediction, State
 
 _ECHO_LASTS_S = 0.3
@@ -26,6 +27,11 @@ class MappingPilot(Pilot):
     @property
     def course(self) -> Grid:
         return np.array([*map(self.fix.to_map, self.mapper.map.course)], complex)
+
+    @property
+    def planner_settings(self) -> PlannerSettings:
+        """The settings by which it plans now."""
+        return self.settings.planner
 
     def take_over(self, other: Pilot) -> None:
         super().take_over(other)
@@ -50,7 +56,7 @@ class MappingPilot(Pilot):
         return dt
 
     def situation(self, now: State) -> Situation:
-        return Situation.of(self.mapper.map, now, self.settings.body, self.settings.planner)
+        return Situation.of(self.mapper.map, now, self.settings.body, self.planner_settings)
 
     def backing_off(self, now: State) -> Command | None:
         """Return the command that leaves a surface, if it was touched a moment ago."""

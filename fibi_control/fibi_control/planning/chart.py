@@ -6,6 +6,7 @@ Level vectors are complex numbers, x + iy. They are in the frame `map` unless a 
 from __future__ import annotations
 
 import cmath
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -25,6 +26,8 @@ _BESIDE_WALL_COST = 12.0  # More, with walls all round.
 _UNKNOWN_COST = 10.0
 _WALL_COST = 40.0
 _ENVELOPE_M = 1.0  # The width within which a wall counts as beside the way.
+_SPECK_SHARE = 0.19
+_NEAR_WAY_M = 1.2
 
 
 class Chart:
@@ -43,6 +46,20 @@ class Chart:
         self.cost_per_m[self.unknown] = _UNKNOWN_COST
         self.cost_per_m[self.occupied] = _WALL_COST
         self.cost_per_m[self.flown] = _TRACK_COST
+
+    @cached_property
+    def walls(self) -> Grid:
+        """The occupied cells, less the specks that stray clearances leave, which shut doorways."""
+        return self.occupied & (cv2.blur(self.occupied.astype(np.float32), (5, 5)) > _SPECK_SHARE)
+
+    @cached_property
+    def _wall_points(self) -> Grid:
+        return self.points(np.flatnonzero(self.walls))
+
+    def walls_near(self, way: Grid) -> Grid:
+        """Return the place of each cell of wall that may be beside a short way."""
+        reach_m = abs(way - (middle := way.mean())).max() + _NEAR_WAY_M
+        return self._wall_points[abs(self._wall_points - middle) < reach_m]
 
     def cells(self, points: Grid | complex) -> Grid:
         """Return each point's index into a flattened layer, kept on the chart."""

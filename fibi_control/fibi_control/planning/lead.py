@@ -9,10 +9,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from fibi_control.planning.chart import Chart
 from fibi_control.planning.costs import Situation
 from fibi_control.planning.doorways import first_doorway
 from fibi_control.planning.local_map import CELL_M, SIZE, Grid, LocalMap
-from fibi_control.planning.prospects import Prospects
 from fibi_control.planning.routing import cost_to_stop
 from fibi_core.places import MapFix
 
@@ -40,9 +40,19 @@ _UNSEEN_COST = 0.5
 
 
 class Lead:
-    """Holds the costs of following some points of `map`, on the local map as it lies now."""
+    """Holds the costs of following some points of `map`, on the local map as it lies now.
 
-    def __init__(self, way: Grid, prospects: Prospects, fix: MapFix, situation: Situation) -> None:
+    `newness` rates each cell of the chart, and draws the blimp towards new floor.
+    """
+
+    def __init__(
+        self,
+        way: Grid,
+        chart: Chart,
+        fix: MapFix,
+        situation: Situation,
+        newness: Grid | None = None,
+    ) -> None:
         local_map, gap_m, points = situation.map, situation.gap_m[::2, ::2], fix.to_odom(way)
         shyness = situation.settings.shyness
         places = _OFFSETS + np.complex64(local_map.corner)
@@ -58,14 +68,14 @@ class Lead:
         stopping += _CROWDED_STOP_SHARE * shyness * curiosity * situation.crowding(gap_m)
 
         # A frame that the camera has not lately faced is only on the lasting map.
-        walls = fix.to_odom(prospects.walls_near(way))
+        walls = fix.to_odom(chart.walls_near(way))
         walls = walls[local_map.seen.take(local_map.cells(walls)) < _LATELY_SEEN]
         obstacles = np.concatenate([local_map.obstacles(), walls])
         beside = off_m[_cells(local_map, obstacles)] < _FRAMES_WITHIN_M
         self.doorway = first_doorway(points, obstacles[beside])
 
         first = complex(places[0, 0])
-        new = prospects.chart.in_odom(prospects.newness, fix, first, _STEP_M, len(places))
+        new = 0.0 if newness is None else chart.in_odom(newness, fix, first, _STEP_M, len(places))
         least_m, ample_m = _REWARD_GAPS_M
         roomy = np.clip((gap_m - least_m) / (ample_m - least_m), 0, 1)
         tolls = -_NEW_FLOOR_SHARE * eagerness * new * roomy

@@ -22,8 +22,6 @@ _WORTH_WIDTH_M = 1.4
 _OPENING_WORTH = 14.0  # Against new floor. Behind a little edge of the unknown may lie a room.
 _LEAST_WORTH = 0.12
 _TRIED_M = 0.6
-_SPECK_SHARE = 0.19
-_BESIDE_M = 1.2
 
 # Gaps are between the envelope and the nearest obstacle.
 _WALL_GAP_M = -0.1
@@ -62,12 +60,7 @@ class Prospects:
         barriers: Sequence[complex],
     ) -> None:
         self.chart, self._goal_gap_m = chart, _GOAL_GAP_M * shyness
-        # One stray clearance leaves a speck, which would shut a doorway for good.
-        walls = chart.occupied & (
-            cv2.blur(chart.occupied.astype(np.float32), (5, 5)) > _SPECK_SHARE
-        )
-        self._walls = chart.points(np.flatnonzero(walls))
-        gap_m = self._distances_m(walls) - radius_m
+        gap_m = self._distances_m(chart.walls) - radius_m
         self.newness = _ramp(self._distances_m(chart.flown), _SWATH_M, _NEW_M)
         """For each cell, from 0 on the track to 1 well away from it."""
         self._cost_per_m = (
@@ -79,11 +72,6 @@ class Prospects:
             + _BARRIER_COST * self._counts_near(barriers, _BARRIER_M)
         ).astype(np.float32)
         self._worth = self._rate(gap_m, self.newness * (self._counts_near(tried, _TRIED_M) == 0))
-
-    def walls_near(self, way: Grid) -> Grid:
-        """Return the place of each cell of wall that may be beside a short way."""
-        reach_m = abs(way - (middle := way.mean())).max() + _BESIDE_M
-        return self._walls[abs(self._walls - middle) < reach_m]
 
     def best_way(self, start: complex, yaw: float, goal: complex | None) -> Grid:
         """Return the points that lead to the spot that is worth most for its cost, if there is one.

@@ -65,7 +65,10 @@ class Survey(Route):
     def update(self, floor_map: FloorMap | None, fix: MapFix, situation: Situation) -> None:
         """Judge the headway to the goal, and choose another when that is due."""
         stamp, at = situation.state.stamp, fix.to_map(situation.state.level_position)
-        moved_frame, paused = fix.lost != self._fix.lost, abs(stamp - self._updated_at) > _PAUSE_S
+        moved_frame, paused = (
+            not fix.shares_frame(self._fix),
+            abs(stamp - self._updated_at) > _PAUSE_S,
+        )
         self._fix, self._updated_at = fix, stamp
         if moved_frame:
             self.tried.clear()
@@ -85,8 +88,8 @@ class Survey(Route):
     def find(self, situation: Situation) -> Grid:
         if not len(self.path):
             return super().find(situation)
-        points = self._up_to(_LEAD_M)
-        self._lead = Lead(points, self._prospects, self._fix, situation)
+        points, prospects = self._up_to(_LEAD_M), self._prospects
+        self._lead = Lead(points, prospects.chart, self._fix, situation, prospects.newness)
         return self._lead.to_go
 
     def allows_hops(self, situation: Situation) -> bool:

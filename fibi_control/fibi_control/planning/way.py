@@ -11,7 +11,6 @@ from fibi_control.planning.chart import Chart
 from fibi_control.planning.costs import Situation
 from fibi_control.planning.lead import Lead
 from fibi_control.planning.local_map import Grid
-from fibi_control.planning.prospects import Prospects
 from fibi_control.planning.routing import Route
 from fibi_core.places import MapFix
 from fibi_core.signals import FloorMap, State
@@ -39,17 +38,16 @@ class Way(Route):
         """The points from the blimp to the spot, in `map`."""
         self.length_m = 0.0
         self._fix = MapFix()
-        self._prospects: Prospects | None = None
         self._blocked: list[complex] = []
         self._goal, self._costed_at, self._traced_at = 0j, -math.inf, -math.inf
 
     def follow(self, goal: complex, floor_map: FloorMap, fix: MapFix, now: State) -> None:
         """Bring the way up to date."""
-        if fix.lost != self._fix.lost:  # The frame `map` has jumped.
+        if not fix.shares_frame(self._fix):
             self._blocked, self._costed_at = [], -math.inf
         self._fix, stamp, at = fix, now.stamp, fix.to_map(now.level_position)
         if abs(goal - self._goal) > _SAME_GOAL_M or abs(stamp - self._costed_at) > _COSTS_LAST_S:
-            self._chart, self._prospects = Chart(floor_map), None
+            self._chart = Chart(floor_map)
             self._to_go = self._chart.cost_to(goal, self._extra_per_m())
             self._goal, self._costed_at, self._traced_at = goal, stamp, -math.inf
         if abs(stamp - self._traced_at) >= _PATH_LASTS_S:
@@ -67,9 +65,6 @@ class Way(Route):
         self._costed_at = -math.inf
 
     def find(self, situation: Situation) -> Grid:
-        if not self._prospects:
-            self._prospects = Prospects(self._chart, situation.body.diameter_m / 2, 0.0, (), ())
-            self._prospects.newness[:] = 0  # New floor is nothing to a journey.
         if self._blocked:
             settings = situation.settings
             eagerness = max(settings.eagerness, _PRESSING_EAGERNESS)
@@ -78,7 +73,7 @@ class Way(Route):
             )
             situation = replace(situation, settings=settings)
         points = self.path[: self._points_within(_LEAD_M)]
-        self._lead = Lead(points, self._prospects, self._fix, situation)
+        self._lead = Lead(points, self._chart, self._fix, situation)
         return self._lead.to_go
 
     def tolls(self, cells: Grid, situation: Situation) -> Grid:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from fibi_core.errors import FibiError
+from fibi_core.geometry import wrap
 from fibi_core.places import ARRIVED, FAILED, HOME, GoalPose, MapFix, Progress, place_name
 from fibi_core.signals import FloorMap, Mode
 
@@ -32,6 +33,8 @@ class Itinerary:
 
     def on_fix(self, fix: MapFix, mode: Mode) -> None:
         if math.isfinite(fix.x_m + fix.y_m + fix.yaw_rad):
+            if self.goal and self.fix and not fix.shares_frame(self.fix):
+                self.goal = _carried(self.goal, self.fix, fix)
             self.fix = fix
             if mode is Mode.PATROL and not self.places:  # It was the start mode.
                 self.places = self._named()
@@ -107,3 +110,10 @@ class Itinerary:
 
     def _named(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.fix.places if each.name != HOME) if self.fix else ()
+
+
+def _carried(goal: Sequence[float], old: MapFix, new: MapFix) -> tuple[float, float, float]:
+    """Return a goal's x, y and heading in a new frame `map`, so that it stays on its spot."""
+    x_m, y_m, yaw_rad = goal
+    position = new.to_map(old.to_odom(complex(x_m, y_m)))
+    return position.real, position.imag, wrap(yaw_rad - old.yaw_rad + new.yaw_rad)

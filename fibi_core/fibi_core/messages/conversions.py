@@ -14,7 +14,7 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from fibi_core import places, signals
+from fibi_core import signals
 from fibi_core.geometry import to_euler, to_quaternion
 from fibi_core.signals import CONE_RAD, SONAR_MAX_M, SONAR_MIN_M, Mode, Vector
 
@@ -43,11 +43,11 @@ def set_time(time: Message, stamp: float) -> None:
     time.nanosec = min(round((stamp - time.sec) * 1e9), 999_999_999)
 
 
-def _vector(message: Message) -> Vector:
+def vector_of(message: Message) -> Vector:
     return message.x, message.y, message.z
 
 
-def _set_vector(message: Message, vector: Iterable[float]) -> None:
+def set_vector(message: Message, vector: Iterable[float]) -> None:
     message.x, message.y, message.z = map(float, vector)
 
 
@@ -81,6 +81,19 @@ def unpack_fields(kind: Any, message: Message) -> Any:
         elif field is not None:
             fields[name] = tuple(field if isinstance(field, list) else field.tolist())
     return kind(**fields)
+
+
+def pack_nested(field: str, part_type: str, message: Message, value: Any) -> None:
+    """Copy a named tuple, one of whose fields holds named tuples that are messages of `part_type`."""
+    pack_fields(message, value._replace(**{field: ()}))
+    for each in getattr(value, field):
+        pack_fields(part := message_class(part_type)(), each)
+        getattr(message, field).append(part)
+
+
+def unpack_nested(kind: Any, field: str, part_kind: Any, message: Message) -> Any:
+    parts = tuple(unpack_fields(part_kind, each) for each in getattr(message, field))
+    return unpack_fields(kind, message)._replace(**{field: parts})
 
 
 def pack_frame(message: Message, frame: signals.Frame) -> None:
@@ -131,12 +144,12 @@ def unpack_range(message: Message) -> signals.RangeSample:
 
 def pack_imu(message: Message, sample: signals.ImuSample) -> None:
     message.orientation_covariance[0] = -1.0  # There is no orientation.
-    _set_vector(message.angular_velocity, sample.gyro)
-    _set_vector(message.linear_acceleration, sample.accel)
+    set_vector(message.angular_velocity, sample.gyro)
+    set_vector(message.linear_acceleration, sample.accel)
 
 
 def unpack_imu(message: Message) -> signals.ImuSample:
-    gyro, accel = _vector(message.angular_velocity), _vector(message.linear_acceleration)
+    gyro, accel = vector_of(message.angular_velocity), vector_of(message.linear_acceleration)
     return signals.ImuSample(seconds(message.header.stamp), gyro, accel)
 
 
@@ -152,14 +165,14 @@ def unpack_battery(message: Message) -> signals.BatterySample:
 
 
 def pack_external_pose(message: Message, pose: signals.ExternalPose) -> None:
-    _set_vector(message.pose.position, pose.position)
+    set_vector(message.pose.position, pose.position)
     q = message.pose.orientation
     q.x, q.y, q.z, q.w = floats(pose.orientation)
 
 
 def unpack_external_pose(message: Message) -> signals.ExternalPose:
-    position, q = _vector(message.pose.position), message.pose.orientation
-    return signals.ExternalPose(seconds(message.header.stamp), position, (*_vector(q), q.w))
+    position, q = vector_of(message.pose.position), message.pose.orientation
+    return signals.ExternalPose(seconds(message.header.stamp), position, (*vector_of(q), q.w))
 
 
 def pack_celsius(message: Message, celsius: float) -> None:
@@ -170,19 +183,8 @@ def unpack_celsius(message: Message) -> float:
     return message.temperature
 
 
-def pack_found(message: Message, detections: signals.Detections) -> None:
-    message.found = [message_class("fibi_msgs/Detection")() for _ in detections.found]
-    for part, detection in zip(message.found, detections.found, strict=True):
-        pack_fields(part, detection)
-
-
-def unpack_found(message: Message) -> signals.Detections:
-    found = tuple(unpack_fields(signals.Detection, each) for each in message.found)
-    return signals.Detections(seconds(message.header.stamp), found)
-
-
 def pack_pick(message: Message, pick: signals.Pick) -> None:
-    _set_vector(message.point, (*pick, 0.0))
+    set_vector(message.point, (*pick, 0.0))
 
 
 def unpack_pick(message: Message) -> signals.Pick:
@@ -193,11 +195,11 @@ def pack_state(message: Message, state: signals.State) -> None:
     pose, twist = message.pose.pose, message.twist.twist
     prefix, slash, _ = message.header.frame_id.rpartition("/")
     message.child_frame_id = f"{prefix}{slash}base_link"
-    _set_vector(pose.position, state.position)
+    set_vector(pose.position, state.position)
     q = pose.orientation
     q.x, q.y, q.z, q.w = to_quaternion(state.roll, state.pitch, state.yaw)
-    _set_vector(twist.linear, state.velocity)
-    _set_vector(twist.angular, state.rates)
+    set_vector(twist.linear, state.velocity)
+    set_vector(twist.angular, state.rates)
     if state.pose_variances:
         message.pose.covariance[_DIAGONAL] = state.pose_variances
     if state.twist_variances:
@@ -211,15 +213,15 @@ def _variances(covariance: Any) -> tuple[float, ...]:
 
 def unpack_state(message: Message) -> signals.State:
     pose, twist = message.pose.pose, message.twist.twist
-    angles = to_euler(*_vector(pose.orientation), pose.orientation.w)
-    motion = _vector(twist.linear), _vector(twist.angular)
+    angles = to_euler(*vector_of(pose.orientation), pose.orientation.w)
+    motion = vector_of(twist.linear), vector_of(twist.angular)
     variances = _variances(message.pose.covariance), _variances(message.twist.covariance)
     stamp = seconds(message.header.stamp)
-    return signals.State(stamp, _vector(pose.position), *angles, *motion, *variances)
+    return signals.State(stamp, vector_of(pose.position), *angles, *motion, *variances)
 
 
 def pack_ground_velocity(message: Message, velocity: signals.GroundVelocity) -> None:
-    _set_vector(message.twist.twist.linear, (velocity.x_mps, velocity.y_mps, 0.0))
+    set_vector(message.twist.twist.linear, (velocity.x_mps, velocity.y_mps, 0.0))
     xx, xy, yy = velocity.covariance
     message.twist.covariance[14::7] = _UNMEASURED_VARIANCE  # The rest of the diagonal.
     message.twist.covariance[[0, 1, 6, 7]] = xx, xy, xy, yy
@@ -257,7 +259,7 @@ def unpack_cloud(message: Message) -> signals.Landmarks:
 
 
 def pack_bump(message: Message, bump: signals.Bump) -> None:
-    _set_vector(message.vector, (bump.x_mps, bump.y_mps, 0.0))
+    set_vector(message.vector, (bump.x_mps, bump.y_mps, 0.0))
 
 
 def unpack_bump(message: Message) -> signals.Bump:
@@ -265,65 +267,11 @@ def unpack_bump(message: Message) -> signals.Bump:
 
 
 def pack_contact(message: Message, contact: signals.Contact) -> None:
-    _set_vector(message.vector, contact.push_n)
+    set_vector(message.vector, contact.push_n)
 
 
 def unpack_contact(message: Message) -> signals.Contact:
-    return signals.Contact(seconds(message.header.stamp), _vector(message.vector))
-
-
-def pack_floor_map(message: Message, floor_map: signals.FloorMap) -> None:
-    info, message.data = message.info, array.array("b", floor_map.cells)
-    info.resolution = floor_map.cell_m
-    info.width = floor_map.columns
-    info.height = len(floor_map.cells) // floor_map.columns
-    _set_vector(info.origin.position, (floor_map.x_m, floor_map.y_m, 0.0))
-
-
-def unpack_floor_map(message: Message) -> signals.FloorMap:
-    info, corner = message.info, message.info.origin.position
-    return signals.FloorMap(info.resolution, corner.x, corner.y, info.width, message.data.tobytes())
-
-
-def pack_fix(message: Message, fix: places.MapFix) -> None:
-    pack_fields(message, fix._replace(places=()))
-    message.places = [message_class("fibi_msgs/Place")() for _ in fix.places]
-    for part, place in zip(message.places, fix.places, strict=True):
-        pack_fields(part, place)
-
-
-def unpack_fix(message: Message) -> places.MapFix:
-    fix: places.MapFix = unpack_fields(places.MapFix, message)
-    return fix._replace(places=tuple(unpack_fields(places.Place, each) for each in fix.places))
-
-
-def pack_goal(message: Message, goal: places.GoalPose) -> None:
-    _set_vector(message.pose.position, (goal.x_m, goal.y_m, 0.0))
-    q = message.pose.orientation
-    q.x, q.y, q.z, q.w = to_quaternion(0.0, 0.0, goal.yaw_rad)
-
-
-def unpack_goal(message: Message) -> places.GoalPose:
-    """Read a goal. One that names no frame is in `map`, and a namespace before the frame is dropped."""
-    (x_m, y_m, _), q = _vector(message.pose.position), message.pose.orientation
-    frame = message.header.frame_id.rpartition("/")[2] or "map"
-    yaw_rad = to_euler(*_vector(q), q.w)[2]
-    return places.GoalPose(seconds(message.header.stamp), x_m, y_m, yaw_rad, frame)
-
-
-def pack_course(message: Message, course: places.Course) -> None:
-    """Write a path, whose poses each face the next one."""
-    points, yaw_rad = course.points, 0.0
-    message.poses = [message_class("geometry_msgs/PoseStamped")() for _ in points]
-    for pose, point, onward in zip(message.poses, points, points[1:] + points[-1:], strict=True):
-        pose.header, step = message.header, onward - point
-        yaw_rad = math.atan2(step.imag, step.real) if step else yaw_rad
-        pack_goal(pose, places.GoalPose(course.stamp, point.real, point.imag, yaw_rad))
-
-
-def unpack_course(message: Message) -> places.Course:
-    points = (complex(each.pose.position.x, each.pose.position.y) for each in message.poses)
-    return places.Course(seconds(message.header.stamp), tuple(points))
+    return signals.Contact(seconds(message.header.stamp), vector_of(message.vector))
 
 
 def pack_scan(message: Message, seen: signals.Prediction) -> None:
@@ -350,14 +298,14 @@ def unpack_text(message: Message) -> str:
 
 def pack_twist(message: Message, command: signals.Command) -> None:
     twist: Message = getattr(message, "twist", message)
-    _set_vector(twist.linear, (command.forward_mps, command.left_mps, command.climb_mps))
+    set_vector(twist.linear, (command.forward_mps, command.left_mps, command.climb_mps))
     twist.angular.z = float(command.turn_radps)
 
 
 def unpack_twist(message: Message) -> signals.Command:
     twist: Message = getattr(message, "twist", message)
     stamp = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
-    forward_mps, left_mps, climb_mps = _vector(twist.linear)
+    forward_mps, left_mps, climb_mps = vector_of(twist.linear)
     return signals.Command(forward_mps, climb_mps, twist.angular.z, stamp=stamp, left_mps=left_mps)
 
 

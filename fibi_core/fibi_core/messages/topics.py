@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from fibi_core import places, signals
 from fibi_core.messages import conversions as c
+from fibi_core.messages import navigation as nav
 from fibi_core.messages.camera_info import pack_optics, unpack_optics
 
 V = TypeVar("V")
@@ -56,6 +57,14 @@ def _by_fields(name: str, type_name: str, frame: str, kind: type[V]) -> Topic[V]
     return Topic(name, type_name, frame, c.pack_fields, partial(c.unpack_fields, kind))
 
 
+def _nested(
+    name: str, type_name: str, frame: str, kind: type[V], field: str, part: type
+) -> Topic[V]:
+    """Make such a topic, with one field that lists parts. A part's message has its class's name."""
+    pack = partial(c.pack_nested, field, f"fibi_msgs/{part.__name__}")
+    return Topic(name, type_name, frame, pack, partial(c.unpack_nested, kind, field, part))
+
+
 # Sensors.
 CAMERA = Topic(
     "camera/image_raw/compressed",
@@ -97,7 +106,9 @@ COLLISION = _by_fields(
 )
 DEPTH = Topic("depth/image", "sensor_msgs/Image", "camera_optical", c.pack_depth, c.unpack_depth)
 DEPTH_INFO = replace(CAMERA_INFO, name="depth/camera_info")
-PEOPLE = Topic("people", "fibi_msgs/Detections", "base_link", c.pack_found, c.unpack_found)
+PEOPLE = _nested(
+    "people", "fibi_msgs/Detections", "base_link", signals.Detections, "found", signals.Detection
+)
 TARGETS = replace(PEOPLE, name="targets")
 GROUND_VELOCITY = Topic(
     "ground_velocity",
@@ -114,12 +125,12 @@ ESTIMATOR_STATUS = _by_fields(
 BUMP = Topic("bump", "geometry_msgs/Vector3Stamped", "odom", c.pack_bump, c.unpack_bump)
 
 # The lasting map.
-MAP = Topic("map", "nav_msgs/OccupancyGrid", "map", c.pack_floor_map, c.unpack_floor_map)
-MAP_FIX = Topic("map_fix", "fibi_msgs/MapFix", "map", c.pack_fix, c.unpack_fix)
+MAP = Topic("map", "nav_msgs/OccupancyGrid", "map", nav.pack_floor_map, nav.unpack_floor_map)
+MAP_FIX = _nested("map_fix", "fibi_msgs/MapFix", "map", places.MapFix, "places", places.Place)
 NAME_PLACE = Topic("name_place", "std_msgs/String", "", c.pack_text, c.unpack_text, reliable=True)
 FORGET_PLACE = replace(NAME_PLACE, name="forget_place")
 GOAL_POSE = Topic(
-    "goal_pose", "geometry_msgs/PoseStamped", "map", c.pack_goal, c.unpack_goal, reliable=True
+    "goal_pose", "geometry_msgs/PoseStamped", "map", nav.pack_goal, nav.unpack_goal, reliable=True
 )
 PROGRESS = _by_fields("pilot/progress", "fibi_msgs/Progress", "", places.Progress)
 
@@ -152,7 +163,12 @@ NODE_FAILURE = replace(DIAGNOSTICS, name="node_failure", reliable=True)
 # The simulator's.
 GROUND_TRUTH = replace(ODOM, name="sim/ground_truth", frame="world")
 SIM_MAP = Topic(
-    "sim/map", "nav_msgs/OccupancyGrid", "world", c.pack_floor_map, c.unpack_floor_map, latched=True
+    "sim/map",
+    "nav_msgs/OccupancyGrid",
+    "world",
+    nav.pack_floor_map,
+    nav.unpack_floor_map,
+    latched=True,
 )
 CONTACT = Topic(
     "sim/contact", BUMP.type_name, "base_link", c.pack_contact, c.unpack_contact, reliable=True
@@ -165,7 +181,7 @@ ALL: tuple[Topic[Any], ...] = tuple(
 """The topics that are recorded, which are all those above."""
 
 SALIENCY = replace(CAMERA, name="saliency/compressed")
-PLAN = Topic("plan", "nav_msgs/Path", "map", c.pack_course, c.unpack_course)
+PLAN = Topic("plan", "nav_msgs/Path", "map", nav.pack_course, nav.unpack_course)
 SCAN = Topic("scan", "sensor_msgs/LaserScan", "base_link", c.pack_scan, c.unpack_scan)
 
 

@@ -68,9 +68,9 @@ class Atlas:
         self.filter.carry(brought, move)
         self.sheet, self.sheets = sheet, [sheet if each == own else each for each in self.sheets]
 
-    def on_sheet(self, marks: Array) -> Array:
-        """Say which marks are on the blimp's sheet."""
-        return np.equal(self.sheets, self.sheet)[marks["anchor"]]
+    def on_sheet(self, marks: Array, sheet: int | None = None) -> Array:
+        """Say which marks are on a sheet, which is the blimp's unless one is given."""
+        return np.equal(self.sheets, self.sheet if sheet is None else sheet)[marks["anchor"]]
 
     def poses(self, marks: Array) -> tuple[Array, Array]:
         """Return each mark's position and heading."""

@@ -38,7 +38,6 @@ _KEYFRAMES_DRAWN_A_VIEW = 150  # A larger map is drawn less often.
 _SAVE_EVERY_VIEWS = 75
 _WORTH_KEEPING_KEYFRAMES = 20
 _LONGEST_STEP_S = 600.0
-_EXTERNAL_M = 0.05  # Odometry that claims to be this good has an external pose behind it.
 _LEAST_DRIFT_M = 0.01
 
 
@@ -72,6 +71,7 @@ class Localiser:
         self._origin = Pose2D()  # Of `odom`, in `map`.
         self._keyframe: int | None = None
         self._stamp = self._drawn_at = -math.inf
+        self._frame_began_s = 0.0
 
     def on_optics(self, optics: Optics) -> None:
         self._optics = known_lens(optics)
@@ -143,7 +143,7 @@ class Localiser:
         sheet = atlas.sheet
         self.recogniser.observe(look, self._lost)
         if atlas.sheet != sheet:
-            self._lost, self._drawn_at = False, -math.inf
+            self._begin_frame(lost=False)
         self._keep(look)
         self._odom, self._origin = then, atlas.filter.pose.then(_pose(then).inverse())
         self._unsaved = True
@@ -152,18 +152,22 @@ class Localiser:
         atlas = self.atlas
         atlas.places = atlas.places[atlas.places["name"] != HOME]
         for sheet in set(atlas.sheets):
-            atlas.sheet = sheet
-            hop = atlas.on_sheet(atlas.keyframes).sum() < _WORTH_KEEPING_KEYFRAMES
-            if hop and not atlas.on_sheet(atlas.places).any():
+            hop = atlas.on_sheet(atlas.keyframes, sheet).sum() < _WORTH_KEEPING_KEYFRAMES
+            if hop and not atlas.on_sheet(atlas.places, sheet).any():
                 atlas.drop_sheet(sheet)
-        self._lost, self._keyframe, self._drawn_at = bool(atlas.sheets), None, -math.inf
+        self._keyframe = None
+        self._begin_frame(lost=bool(atlas.sheets))
         atlas.begin_sheet(self._origin.then(_pose(then)))
         self.recogniser, self._compass = Recogniser(atlas), Compass(atlas.filter)
         self._name(HOME, Pose2D())
 
+    def _begin_frame(self, lost: bool) -> None:
+        """Note that the blimp is on another sheet, whose positions the frame `map` now gives."""
+        self._lost, self._frame_began_s, self._drawn_at = lost, self._stamp, -math.inf
+
     def _follow_odometry(self, last: State, then: State) -> None:
         dt, now = min(abs(then.stamp - last.stamp), _LONGEST_STEP_S), self.poses.latest
-        external = bool(now and now.pose_variances and now.pose_variances[0] < _EXTERNAL_M**2)
+        external = bool(now and now.has_external_pose)
         drift_m = _LEAST_DRIFT_M if external else self._settings.drift_m
         self.atlas.filter.move(_pose(last).to(_pose(then)), dt, drift_m**2 * dt, not external)
 
@@ -205,7 +209,9 @@ class Localiser:
         anchors = keyframes["anchor"][around & atlas.on_sheet(keyframes)]
         error_m = float(atlas.filter.errors_m()[anchors.min()]) if len(anchors) else math.inf
         lost = self._lost or (atlas.sheet < 0 and bool(atlas.sheets))
-        return MapFix(stamp, position.real, position.imag, yaw_rad, error_m, lost, places)
+        return MapFix(
+            stamp, position.real, position.imag, yaw_rad, error_m, lost, places, self._frame_began_s
+        )
 
     def _floor_map(self) -> FloorMap | None:
         atlas, keyframes = self.atlas, self.atlas.keyframes

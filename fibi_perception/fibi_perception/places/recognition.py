@@ -140,9 +140,7 @@ class Recogniser:
         turns_rad = (yaws_rad - pose.yaw_rad + math.pi) % math.tau - math.pi
         remoteness = np.square(abs(positions - pose.position) / (_NEAR_M + errors_m))
         remoteness += np.square(turns_rad / _NEAR_RAD) * (1 + (abs(turns_rad) > 2 * _NEAR_RAD) * 9)
-        return np.where(
-            np.equal(self._atlas.sheets, sheet)[keyframes["anchor"]], remoteness, np.inf
-        )
+        return np.where(self._atlas.on_sheet(keyframes, sheet), remoteness, np.inf)
 
     def _try(self, look: Look, number: int, yaw_rad: float) -> bool:
         """Compare a keyframe with the view, in which the blimp has that heading, or NaN if unknown."""
