@@ -1,10 +1,10 @@
 # Each loop's output is an acceleration, which the body's mass or inertia turns into thrust.
-# Drag is fed forward, so the integrals only mend what the model has wrong.
+# Drag is fed forward, so the integrals only correct the model's errors.
 /**/controller:
   ros__parameters:
-    timeout_s: 0.5        # With `odom` older than this, the motors stop.
-    max_slide_mps: 0.35   # In a long turn, forward speed gives way to keep the slide under this.
-    least_share: 0.07     # Of full thrust. Less is given as pulses of this, which clear any dead band.
+    timeout_s: 0.5        # If `odom` is older than this, the motors stop.
+    max_slide_mps: 0.35   # In a long turn, forward speed is reduced to keep the slide under this.
+    least_share: 0.07     # Fraction of full thrust. Less is sent as pulses, to pass the dead band.
     forward:          # Error in m/s.
       kp: 1.2         # 1/s. Higher brakes harder, and swings the camera more.
       ki: 0.05        # 1/s².

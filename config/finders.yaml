@@ -4,5 +4,5 @@
 
 /**/targets:
   ros__parameters:
-    target_model: marker    # The simulator's. Or a folder from `fibi train --task target`.
-    target_height_m: 0.25   # Of the object, as its boxes were drawn. Every range is in proportion to it.
+    target_model: marker    # The simulator's marker. Or a folder from `fibi train --task target`.
+    target_height_m: 0.25   # The real height of what the boxes enclose. Distances scale with it.

@@ -4,10 +4,10 @@ set -euo pipefail
 
 USAGE="usage: sudo bash setup_pi.sh ssh|onboard [--dry-run] [--pins A,B,C,D,E,F] [--user NAME]
   ssh        what \`fibi fly --ssh\` needs: pigpiod, pinctrl, I2C and the camera's programs
-  onboard    also Fibi's libraries and its units, to run it on the Pi
+  onboard    the same, and the libraries and systemd units for running Fibi on the Pi
   --dry-run  print each step, and change nothing
-  --pins     the motors' six pins, or eight with a sideways motor, if they are not those of wiring.yaml
-  --user     who runs Fibi, if not the user who typed sudo"
+  --pins     the motors' six pins, or eight with a sideways motor, if they differ from wiring.yaml
+  --user     the user who will run Fibi. The default is the user who typed sudo"
 
 PIGPIO_SOURCE=https://github.com/joan2937/pigpio
 PIGPIO_COMMIT=c33738a320a3e28824af7807edafda440952c05d # v79
@@ -172,7 +172,7 @@ read_arguments() {
     esac
     shift
   done
-  [[ $route ]] || refuse "say ssh or onboard."$'\n'"$USAGE"
+  [[ $route ]] || refuse "give either ssh or onboard."$'\n'"$USAGE"
   local pin='([4-9]|1[0-9]|2[0-7])'
   [[ $pins =~ ^($pin(,$pin){5}(,$pin,$pin)?)?$ ]] ||
     refuse "--pins takes six BCM numbers from 4 to 27, with commas, or eight with a sideways motor."
@@ -180,7 +180,7 @@ read_arguments() {
 
 # Refuses before anything is changed. A dry run may be tried on any machine.
 check_machine() {
-  [[ -f $SHIPPED_UNITS/pigpiod.service ]] || refuse "copy the whole config folder, not this file alone."
+  [[ -f $SHIPPED_UNITS/pigpiod.service ]] || refuse "copy the whole config folder, not only this file."
   if [[ $route == onboard ]] && is_ubuntu; then
     if ! [[ $user =~ ^[[:alnum:]_][[:alnum:]_.-]*$ ]] || ! id "$user" &> /dev/null; then
       refuse "give --user the name of the user who runs Fibi."

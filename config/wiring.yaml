@@ -12,16 +12,16 @@
       right_b: 6
       vertical_a: 19
       vertical_b: 26
-      sideways_a: 0         # 0 is not wired. `--profile sideways` sets 20 and 21. `a` pushes left.
+      sideways_a: 0         # 0 means not wired. `--profile sideways` sets 20 and 21. `a` pushes left.
       sideways_b: 0
     i2c:
       bus: 1
       imu_address: 0x68     # 0x69 with AD0 high.
       battery_address: 0x40
     external:               # The topic of each sensor that your own node publishes: docs/own-sensors.md.
-      front_sonar: ""       # Such as tof/range. Empty is Fibi's own driver.
+      front_sonar: ""       # Such as tof/range. Empty means Fibi's own driver.
       down_sonar: ""
       imu: ""
       battery: ""
-      use_stamps: true      # If false, these and `external_pose` are as old as their arrival.
-    run: 0                  # Drawn afresh by `fibi fly` and its launch file. No real motor obeys 0.
+      use_stamps: true      # If false, these and `external_pose` are timed by their arrival.
+    run: 0                  # A random id, set by `fibi fly` or its launch file. Real motors ignore 0.

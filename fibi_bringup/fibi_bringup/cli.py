@@ -38,7 +38,7 @@ To see the options of a command, run `fibi COMMAND --help`."""
 _NO_ROS = (
     "this command needs ROS 2, which PyPI has only for Linux on x86-64 with Python 3.10 to 3.14. "
     "Elsewhere, install ROS 2 Jazzy (https://docs.ros.org/en/jazzy/Installation.html) and build "
-    "Fibi with colcon: see docs/install.md. Commands that need no graph work without it."
+    "Fibi with colcon: see docs/install.md. Commands that start no ROS nodes work without it."
 )
 
 
@@ -126,7 +126,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         cause = error.strerror or error
-        return _refuse(f"{where}{cause}. Check the path, its rights and the disk.")
+        return _refuse(f"{where}{cause}. Check the path, its permissions and the disk.")
     except KeyboardInterrupt:
         return 130
     return 0

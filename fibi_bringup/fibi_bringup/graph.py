@@ -58,7 +58,9 @@ def sim(options: Namespace) -> list[NodeSpec]:
 def hardware(options: Namespace) -> list[NodeSpec]:
     names = *_SENSORS, *(() if options.no_predictor else _PERCEPTION), *_CONTROL, "motors"
     if options.no_predictor and options.places:
-        raise FibiError("--places belongs where the models run. Give it to `fibi ground`.")
+        raise FibiError(
+            "--places is for the machine that runs the models. Give it to `fibi ground`."
+        )
     defaults, fixed = {**ON_BOARD, **own_map(options.namespace)}, {"supervisor": {"hardware": True}}
     return _assemble(names, options, defaults, fixed, run=SystemRandom().randint(1, MAX_RUN))
 
@@ -140,7 +142,8 @@ def _as_recorded(
                 recorded[name][entry.name] = entry.value
             else:
                 leave_out(
-                    "recorded settings that this release does not take", f"{name}.{entry.name}"
+                    "recorded settings that this version of Fibi does not accept",
+                    f"{name}.{entry.name}",
                 )
     fitted = {"fitted.front_sonar": "front" in roles, "fitted.down_sonar": "down" in roles}
     return names, merged(merged(defaults, **recorded), supervisor=fitted)
@@ -153,7 +156,9 @@ def _assemble(
     names += ("display",) * getattr(options, "display", False)
     if getattr(options, "adapt", None):
         if "predictor" not in names:
-            raise FibiError("--adapt belongs where the models run. Give it to `fibi ground`.")
+            raise FibiError(
+                "--adapt is for the machine that runs the models. Give it to `fibi ground`."
+            )
         names += ("adapter",)
     names += ("cockpit", "saliency") * (not getattr(options, "no_cockpit", True))
     kinds = {name: node_class(name) for name in names}

@@ -157,8 +157,8 @@ async def _call(client: Any, wanted: Callable[[], bool] = lambda: True, **fields
     with Call(client, **fields) as call:
         while time.monotonic() < deadline:
             if not wanted():
-                raise FibiError("A later command took its place.")
+                raise FibiError("A later command replaced it.")
             if response := call.poll():
                 return response
             await asyncio.sleep(_POLL_S)
-    raise FibiError("The blimp does not answer, so it may not have heard.")
+    raise FibiError("The blimp does not answer, so it may not have received the command.")

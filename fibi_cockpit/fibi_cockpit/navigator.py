@@ -65,14 +65,14 @@ class Navigator:
             return bool(goal) and math.dist(goal[:2], (x_m, y_m)) < _SAME_GOAL_M
 
         if not await _comes_true(taken, _GOAL_PATIENCE_S):
-            raise FibiError((await self._manual.flight()).notice or "The goal was not taken.")
+            raise FibiError((await self._manual.flight()).notice or "The goal was not accepted.")
         self._telemetry.expect_journey()
         return "I am flying to that spot."
 
     async def name_place(self, text: str) -> str:
         mode = (await self._manual.flight()).mode
         if not (state := self._telemetry.state):
-            raise FibiError("I do not know where I am, so I named no place.")
+            raise FibiError("I do not know where I am, so I did not name the place.")
         return await self._edit(place_edits.naming(text, self.fix, state.level_position, mode))
 
     async def forget_place(self, text: str) -> str:
@@ -83,7 +83,7 @@ class Navigator:
         fix, pose = self.fix, self._pose()
         here = complex(*pose[:2]) if pose else complex(math.nan)
         distances = ((abs(place.position - here), place.name) for place in fix.places)
-        parts = ["I am lost: I have yet to find myself in my saved map."] * fix.lost
+        parts = ["I am lost: I have not yet found my position on my saved map."] * fix.lost
         if nearest := min((each for each in distances if math.isfinite(each[0])), default=None):
             metres, name = nearest
             where = "at" if metres < _AT_PLACE_M else f"about {metres:.1f} metres from"
@@ -132,7 +132,7 @@ class Navigator:
         try:
             self._photos.take(frame.jpeg, ending.place)
         except OSError as error:
-            return f"The photo folder failed: {error.strerror}."
+            return f"I cannot use the photo folder: {error.strerror}."
         return "I took a picture."
 
     def _pose(self) -> tuple[float, float, float] | None:

@@ -117,7 +117,7 @@ def _from_picamera2(settings: CameraSettings) -> Frames:
                 camera.stop_recording()
     except (RuntimeError, IndexError, OSError, queue.Empty) as error:
         raise FibiError(
-            f"The Pi's camera gives no frames ({error!r}). Reseat its cable, close other programs "
+            f"The Pi's camera gives no frames ({error!r}). Reconnect its cable, close other programs "
             "that use it, and try `rpicam-hello --list-cameras`."
         ) from None
 

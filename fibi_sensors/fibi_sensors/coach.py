@@ -12,7 +12,7 @@ from fibi_core.signals import Frame, ImuSample, RangeSample
 
 _BAND_EDGES_M = 1.0, 2.0
 _BANDS = {
-    "near": "walk right up to walls and furniture",
+    "near": "walk very close to walls and furniture",
     "middle": "stand 1 to 2 m from things",
     "far": "look across the room",
 }
@@ -57,12 +57,12 @@ class Coach:
         scarcest = min(self.counts, key=self.counts.__getitem__)
         needs = (
             (since["frame"] > _SILENT_S, "No frames are coming. Check the camera."),
-            (since["range"] > _SILENT_S, "The front sonar is silent. Check it."),
+            (since["range"] > _SILENT_S, "The front sonar sends no readings. Check its wires."),
             (brightest_patch(self._jpeg) < _DARK_LEVEL, "Too dark. Turn a light on."),
             (since["fast"] < _SILENT_S, "Turn more slowly."),
-            (since["echo"] > _NO_ECHO_S, "No echo. Face something hard, squarely."),
+            (since["echo"] > _NO_ECHO_S, "No echo. Point straight at a hard surface."),
             (self.counts[scarcest] < wanted, f"More {scarcest} views: {_BANDS[scarcest]}."),
-            (True, "That is enough for one room. Go on to another, or press Ctrl-C."),
+            (True, "That is enough for one room. Go to another room, or press Ctrl-C."),
         )
         counts = "  ".join(f"{band} {count}/{wanted}" for band, count in self.counts.items())
         return f"{next(words for holds, words in needs if holds)}  ({counts})"

@@ -35,7 +35,10 @@ class Relay(Generic[V]):
     @property
     def refusal(self) -> str:
         """Why the latest message was turned away, in words, if it was."""
-        remedy = "Set its computer's clock by the blimp's, or set external.use_stamps to false."
+        remedy = (
+            "Synchronise its computer's clock with the blimp's, or set external.use_stamps to "
+            "false."
+        )
         return self._clock.refusal and f"{self._clock.refusal} {remedy}"
 
     def take(self, message: Message, blimp_time: float) -> V | None:

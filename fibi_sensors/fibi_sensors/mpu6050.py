@@ -92,7 +92,7 @@ class Mpu6050:
             return ""
         where = f"I2C bus {self.settings.i2c.bus}, address {self.settings.i2c.imu_address:#x}"
         if self.identity not in (None, *_KNOWN_IDS):
-            return f"The chip at {where} calls itself {self.identity:#x}. Fit an MPU-6050."
+            return f"The chip at {where} identifies itself as {self.identity:#x}. Fit an MPU-6050."
         return f"The IMU gives no readings at {where}. Check its 3.3 V, ground, SDA and SCL."
 
     def read(self) -> tuple[Vector, Vector] | None:

@@ -78,5 +78,5 @@ class SimulatorSettings:
                 optics = read_calibration(path_of_url(self.camera_info_url))
                 return lens.resized(optics, (max(width * optics.height // optics.width, 1), width))
             except FibiError as error:  # One settings file may serve both the blimp and a laptop.
-                remark(f"The simulator did without camera_info_url. {error}")
+                remark(f"The simulator ignored camera_info_url. {error}")
         return self.lens.optics(width, width * 3 // 4)

@@ -52,7 +52,7 @@ def test_the_fit_finds_the_true_ratios_and_control_then_meets_its_targets(flown,
     result = result_of("fit", write_bag(tmp_path / "bag", flown.log), "--out", out)
     found = {name: each["measured"] for name, each in result["ratios"].items()}
     assert found == pytest.approx(flown.true, rel=0.15)
-    assert result["warnings"][0].startswith("Thrust over mass is")
+    assert result["warnings"][0].startswith("Thrust divided by mass is")
     assert out.read_text().startswith("# Mine.\n")
     written = read_overrides([out], SCHEMAS)["controller"]
     body = load(SCHEMAS["controller"], "controller", written).body

@@ -45,7 +45,7 @@ def test_calibration_finds_what_is_wrong_with_the_motors(board, tmp_path):
     true_over_set = (
         thrust_n / motors.body.thrust_n * motors.body.level_mass_kg / blimp.body.level_mass_kg
     )
-    warned = re.search(r"Warning: Thrust over mass is ([\d.]+) times", done.stderr)
+    warned = re.search(r"Warning: Thrust divided by mass is ([\d.]+) times", done.stderr)
     assert float(warned[1]) == pytest.approx(true_over_set, rel=0.25)
 
 
@@ -60,7 +60,7 @@ def test_calibration_finds_a_reversed_sideways_motor(four_motors, tmp_path):
 
 def test_a_file_that_cannot_be_updated_is_refused_before_any_motor_runs(board, tmp_path):
     (out := tmp_path / "notes.txt").write_text("Buy helium.")
-    assert "out of place" in refusal("calibrate", "--yes", "--out", out)
+    assert "in the wrong place" in refusal("calibrate", "--yes", "--out", out)
     assert (out.read_text(), board.state["distance_m"]) == ("Buy helium.", 0)
 
 

@@ -61,7 +61,7 @@ def test_the_planner_goes_far_and_beats_flying_blind():
         (["eval", "--model", "nothing"], "nothing: no such model"),
         (["eval", "--settings", "absent.yaml"], "absent.yaml: No such file"),
         (["predict", "absent.jpg"], "absent.jpg: no such file"),
-        (["sim", "--namespace", "2 blimps"], "no ROS name"),
+        (["sim", "--namespace", "2 blimps"], "not a valid ROS name"),
         (["mode", "warp"], "invalid choice"),
     ],
 )

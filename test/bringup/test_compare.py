@@ -53,7 +53,11 @@ def test_a_model_against_itself_flies_the_same_and_each_figure_has_an_interval(e
 
 @pytest.mark.parametrize(
     ("seeds", "significant", "words"),
-    [(5, False, "6 seeds or more"), (6, False, "may be chance (p"), (6, True, "more than chance")],
+    [
+        (5, False, "6 seeds or more"),
+        (6, False, "may be due to chance (p"),
+        (6, True, "is statistically significant"),
+    ],
 )
 def test_the_verdict_is_in_words(seeds, significant, words):
     def result(successes):
@@ -77,7 +81,7 @@ def test_the_verdict_is_in_words(seeds, significant, words):
 def test_what_cannot_be_compared_or_recorded_is_refused_before_any_flight(evaluate, tmp_path):
     (tmp_path / "old").touch()
     for words, cause in {
-        ("--against=nobody",): "is no pilot or model",
+        ("--against=nobody",): "is not a pilot or a model",
         ("--against=absent.py:Mine",): "no such pilot file",
         ("--against=people",): "Give --task follow",
         ("--against=flot", "--task=control"): "Give --task explore",
@@ -106,7 +110,7 @@ def test_each_contact_gets_a_bag_that_the_report_explains(tmp_path):
         events = result_of("report", bag, "--out", tmp_path / f"{number}.html")["events"]
         (contact,) = (event["text"] for event in events if event["kind"] == "contact")
         assert "on the front" in contact
-        assert "being told to fly that way" in contact
+        assert "commanded to fly that way" in contact
 
 
 @pytest.mark.usefixtures("domain")

@@ -64,7 +64,7 @@ def test_the_doctor_checks_that_a_local_pigpiods_unit_releases_the_pins(
         (tmp_path / name).chmod(0o755)
 
     def fault(pins):
-        with pytest.raises(FibiError, match="the motors will run on") as raised:
+        with pytest.raises(FibiError, match="the motors will keep running") as raised:
             check_pin_release(pins)
         return str(raised.value)
 

@@ -103,7 +103,7 @@ def test_the_commands_name_places_and_see_each_journey_to_its_end(start, outside
     def set_off(*words, elsewhere="going"):
         pilot.say(elsewhere, "somewhere else")
         command = start(*FIBI, *words)
-        wait_for(lambda: "Setting off" in command.output, "the journey")
+        wait_for(lambda: "Starting the journey" in command.output, "the journey")
         return command
 
     goto = set_off("goto", "living", "room", elsewhere="arrived")

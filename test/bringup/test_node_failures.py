@@ -92,7 +92,7 @@ def test_it_flies_on_when_nodes_fail(start, board, outsider, tmp_path, how, name
     (tmp_path / "break").touch()
     state = operator.sees("node_failed")
     assert state.mode == "explore"
-    assert {"raise": "broken on purpose", "hang": "hung"}[how] in state.reason
+    assert {"raise": "broken on purpose", "hang": "not responded"}[how] in state.reason
     wait_for(lambda: len(failures) >= len(names), "every failure")
     assert_it_hovers_and_obeys(operator, outsider)
     assert fibi("stop").returncode == 0

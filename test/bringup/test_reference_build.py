@@ -82,7 +82,7 @@ def test_thin_air_and_a_thin_margin_are_allowed_for(derive):
         ("--flat 40m", "from 0.2 to 3 m"),
         ("--diameter 80cm", "--height"),
         ("--flat 40in --lift 1kg", "Check both"),
-        ("--diameter 3m --height 3m", "outside what Fibi can fly"),
+        ("--diameter 3m --height 3m", "outside the range that Fibi supports"),
     ],
 )
 def test_a_size_that_cannot_be_right_is_refused(derive, words, reason):

@@ -51,7 +51,7 @@ def test_only_the_route_on_board_gets_the_libraries(set_up):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("", "say ssh or onboard"),
+        ("", "give either ssh or onboard"),
         ("ssh --force", "no option '--force'"),
         ("ssh --pins", "needs a value"),
         ("ssh --pins=12,13", "six BCM numbers"),

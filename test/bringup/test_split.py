@@ -55,10 +55,11 @@ def test_it_explores_on_a_laptops_predictions_and_hovers_when_the_link_is_cut(
     )
     wait_for(lambda: board_state(hosts)["distance_m"] > 0.5, "it to fly")
 
-    silences = blimp.output.count("predictor or the pilot is silent")
+    silences = blimp.output.count("predictor or the pilot sends no data")
     ip("-n", hosts[LAPTOP], "link", "set", "wifi", "down")
     wait_for(
-        lambda: blimp.output.count("predictor or the pilot is silent") > silences, "the failsafe"
+        lambda: blimp.output.count("predictor or the pilot sends no data") > silences,
+        "the failsafe",
     )
     until_s = board_state(hosts)["duration_s"] + 8  # Long enough for unsent packets to pile up.
     wait_for(lambda: board_state(hosts)["duration_s"] > until_s)
@@ -107,7 +108,7 @@ def test_a_laptops_stop_reaches_the_blimp_past_a_simulator_and_leaves_no_latch(
     assert latched() == []
 
     sim = start(*hosts.on(LAPTOP, *FIBI, "sim", "--no-cockpit", "--model", "tiny"))
-    wait_for(lambda: "settling" in sim.output or "in command" in sim.output, "the simulator")
+    wait_for(lambda: "gyro's bias" in sim.output or "in command" in sim.output, "the simulator")
     assert on_laptop("stop").returncode == 0
     assert latched() == [PI]
     ip("-n", hosts[LAPTOP], "link", "set", "wifi", "down")

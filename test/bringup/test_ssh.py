@@ -196,7 +196,7 @@ def test_an_unknown_or_changed_host_key_and_a_pi_that_is_not_safe_are_refused(pi
         return done.stderr
 
     pi.script("pinctrl", "echo No GPIO chips found; exit 255")
-    assert "the motors will run on" in refused()
+    assert "the motors will keep running" in refused()
     (pi.home / "known_hosts").write_text(f"{PI_ON_WIFI} {(pi.home / 'user_key.pub').read_text()}")
     assert "IDENTIFICATION HAS CHANGED" in refused()
     (pi.home / "known_hosts").write_text("")

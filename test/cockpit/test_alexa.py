@@ -133,7 +133,7 @@ def test_signed_requests_exercise_every_intent(echo, sim, internet):
         assert "Refused" in echo.say("Explore")
         assert "motors are off" in echo.say("Move", way="up")
         assert "already off" in echo.say("AMAZON.StopIntent")
-    wait_for(lambda: "No cockpit" in echo.say("ShowPicture"))
+    wait_for(lambda: "no cockpit is open" in echo.say("ShowPicture"))
     for intent in ("Help", "Fallback", "NavigateHome"):
         assert "You can say" in echo.say(f"AMAZON.{intent}Intent")
     for kind in ("LaunchRequest", "SessionEndedRequest"):

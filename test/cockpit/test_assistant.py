@@ -107,6 +107,10 @@ def test_a_small_climb_is_told_in_centimetres(aboard):
         ("explore", ["don't go forward"], Mode.HOLD, False),
         ("explore", ["go forward 2 m", "stop"], Mode.HOLD, True),
         ("explore", ["go forward 2 m", "land"], Mode.LAND, True),
+        ("explore", ["teleop mode"], Mode.TELEOP, True),
+        ("hold", ["switch to manual control"], Mode.TELEOP, True),
+        ("explore", ["go forward 2 m", "manual mode"], Mode.TELEOP, True),
+        ("idle", ["teleop mode"], Mode.IDLE, False),
         ("explore", ["sing a song"], Mode.EXPLORE, False),
     ],
 )
@@ -127,7 +131,7 @@ def test_a_forced_landing_goes_on_and_says_so(aboard):
     fly(blimp.flight, 0.5)
     reply = blimp.say("stop")
     assert (blimp.supervisor.mode, reply.understood) == (Mode.LAND, False)
-    assert reply.text == 'Refused. The battery is low. "Emergency stop" cuts the motors.'
+    assert reply.text == 'Refused. The battery is low. "Emergency stop" stops the motors.'
 
 
 def test_it_takes_off_from_the_floor(aboard):

@@ -98,7 +98,7 @@ def test_a_taken_port_gives_way_unless_it_was_asked_for(start, tmp_path, domain)
         assert client.next("status")["flight"] is None
         client.send("mode", "land")
         assert "Cut the power. The blimp does not answer" in client.ask("estop", True)
-        assert client.received["reply"][0]["text"] == "A later command took its place."
+        assert client.received["reply"][0]["text"] == "A later command replaced it."
         assert client.ask("mode", "explore") == "Not sent: the blimp is silent."
         assert "took no picture" in client.ask("say", "take a picture")
 
@@ -175,7 +175,7 @@ def test_a_move_goes_as_far_as_the_reply_says(start, tmp_path, domain):
         assert re.match(
             r"I went forward about 0.[456] metres.$", client.ask("say", "forward half a metre")
         )
-        assert "stopped because I could get no further" in client.ask("say", "up 1 m")
+        assert "stopped because I could not move any further" in client.ask("say", "up 1 m")
         with Client(sim.url) as other:
             other.send("say", "turn left 360")
             client.next("status", lambda s: mode_in(s) == "teleop" and s["commanded"][1] > 0.5)

@@ -52,7 +52,7 @@ def test_it_says_where_it_is_by_the_nearest_place_that_has_a_position():
     assert said(FIX, 1.5) == "I am at the kitchen."
     assert said(FIX, 4.0) == "I am about 3.0 metres from the kitchen."
     lost = FIX._replace(lost=True, places=(KITCHEN._replace(x_m=math.nan), FIX.places[0]))
-    assert said(lost, 0.0).endswith("in my saved map. I am about 10.0 metres from home.")
+    assert said(lost, 0.0).endswith("on my saved map. I am about 10.0 metres from home.")
 
 
 def test_each_ending_counts_once_and_never_for_a_later_journey():

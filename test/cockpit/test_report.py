@@ -77,8 +77,8 @@ def test_each_arrival_failure_and_loss_is_one_event(tmp_path):
     happened, markup = reported(write_log(tmp_path / "bag", entries))
     assert [(round(event.time_s, 1), event.kind, event.text) for event in happened] == [
         (0.0, "search", "Searching for the <b>."),
-        (0.5, "lost", "Lost: it has yet to find itself in its saved map."),
-        (2.5, "found", "It has found itself in its saved map."),
+        (0.5, "lost", "Lost: the blimp has not yet found its position on the saved map."),
+        (2.5, "found", "The blimp has found its position on the saved map."),
         (6.0, "arrival", "Arrived at the <b>."),
         (12.0, "gave_up", "Gave up on the way home. It is shut in."),
     ]
@@ -125,15 +125,15 @@ def test_a_stored_bag_gives_a_page_with_every_part_and_its_events(name, tmp_path
     for words in ("true path", "commanded", "Height", "Clearance", "arrival to its thrust"):
         assert words in text
     assert "<td>/imu/data_raw</td><td>100</td><td>20." in text
-    assert "This bag holds no walls." in text
+    assert "This bag does not contain the walls." in text
 
 
 def test_a_strangers_flight_has_near_misses_and_no_made_up_figures(real_data):
     happened, text = reported(real_data / "flights/A5")
     assert {event.kind for event in happened} == {"near_miss"}
     assert "data:image/jpeg" in text
-    assert "Bumps felt" not in text
-    assert "nothing in this bag would tell of one" in text
+    assert "Bumps detected" not in text
+    assert "this bag has no topic that records them" in text
     assert "Exposure to" not in text
 
 
@@ -184,7 +184,7 @@ def test_a_bump_is_placed_by_the_heading_and_a_ceiling_is_the_top(tmp_path):
     ceiling, bump = reported(write_log(tmp_path / "bag", entries))[0]
     assert ceiling.text == "Contact on the top."
     assert bump.text.startswith(
-        "Bump felt on the right, at a believed 0.00 m/s and 0.20 m/s sideways"
+        "Bump detected on the right, at an estimated 0.00 m/s and 0.20 m/s sideways"
     )
 
 
@@ -197,7 +197,7 @@ def test_every_failsafe_mode_and_failure_is_an_event_and_a_landing_is_told_once(
         (0.0, "mode", "Mode explore."),
         (0.5, "node_failure", "The pilot node failed."),
         (1.0, "failsafe", "battery_low, for 2.0 s: The battery is low."),
-        (1.0, "mode", "Mode land, after explore. The failsafe battery_low was in force."),
+        (1.0, "mode", "Mode land, after explore. The failsafe battery_low was active."),
         (3.0, "mode", "Mode idle, after land."),
         (3.0, "notice", "Landed."),
         (4.0, "notice", "Ignored."),
@@ -229,7 +229,7 @@ def test_a_broken_frame_and_values_that_are_not_finite_cost_nothing_else(tmp_pat
     ]
     take_notes()
     happened, text = reported(write_log(tmp_path / "bag", entries))
-    assert [event.text for event in happened] == ["Bump felt, on an unknown side."]
+    assert [event.text for event in happened] == ["Bump detected, on an unknown side."]
     assert text.count("data:image/jpeg") == 1
     assert "frames that cannot be read: 1" in take_notes()[-1]
 
@@ -289,7 +289,7 @@ def test_the_page_shows_the_stop_and_explains_the_contact(browser, eventful_page
         "contact on the left",
         "outside the camera's view. The blimp was sliding sideways",
         "m/s sideways to the left",
-        "2.50 m ahead (at least 1.75 m, it thought), with a 20% chance of a touch within 1 m",
+        "2.50 m ahead (cautious bound 1.75 m), with a 20% chance of a touch within 1 m",
         "1 m; 1.50 m at 11° left",
         "0.25 m/s forward, turning 0.40 rad/s right (<img src=x>)",
         "0.20 m/s forward, turning 0.40 rad/s right",

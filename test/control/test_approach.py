@@ -93,8 +93,8 @@ def test_a_faulty_annotation_is_named(examples):
     file = next(each for each in sorted(examples.glob("*.xml")) if "<xmin>" in each.read_text())
     text = file.read_text()
     for spoiled, words in (
-        (text[:100], "Mend it"),
-        ("", "Mend it"),
+        (text[:100], "Fix it"),
+        ("", "Fix it"),
         (text.replace("xmin", "left"), "lacks"),
         (re.sub(r"<width>\d+", "<width>999", text), "999 by"),
     ):

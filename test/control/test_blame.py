@@ -15,7 +15,7 @@ def test_a_stalled_link_is_not_blamed_on_the_imu():
     assert not blimp.run(0.6, **SILENT).armed
     assert (blimp.told.mode, blimp.told.failsafe) == (Mode.IDLE, "link_stalled")
     assert "The IMU or the estimator" not in blimp.ask("teleop")[1]
-    blimp.run(0.1, motors="The controller is silent.")
+    blimp.run(0.1, motors="The controller sends no thrust commands.")
     assert "link to the Pi" in blimp.told.reason
 
 

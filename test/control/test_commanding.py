@@ -62,14 +62,14 @@ def test_late_commands_are_dropped_and_named_however_long_they_keep_coming(behin
 def test_a_sender_with_another_clock_is_followed_and_its_late_commands_are_not(behind_s):
     blimp = Blimp("teleop")
     assert steer(blimp, 2, behind_s) == 0.2
-    assert "Following" in blimp.told.notice
+    assert "Accepting" in blimp.told.notice
     assert steer(blimp, 5, behind_s + 3) == 0
 
 
 def test_a_late_request_may_end_a_flight_but_not_start_one():
     blimp = Blimp()
     assert (
-        "held the request up" in blimp.supervisor.set_mode("explore", blimp.now, blimp.now - 3)[1]
+        "delayed the request" in blimp.supervisor.set_mode("explore", blimp.now, blimp.now - 3)[1]
     )
     assert blimp.supervisor.set_mode("explore", blimp.now, blimp.now - 0.5)[0]
     assert blimp.supervisor.set_mode("land", blimp.now, blimp.now - 60)[0]

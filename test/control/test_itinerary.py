@@ -57,7 +57,7 @@ def test_the_places_are_carried_until_the_mode_ends(asked, places):
         (FIX, ("goto", "x" * 10_000), "1 to 40 characters"),
         (FIX, ("patrol", *["hall"] * 101), "at most 100"),
         (FIX, ("follow", "hall"), "Only goto and patrol"),
-        (FIX._replace(places=PLACES[:1]), ("patrol",), "nowhere to patrol"),
+        (FIX._replace(places=PLACES[:1]), ("patrol",), "no places to patrol"),
         (FIX._replace(x_m=math.nan), ("home",), "no map yet"),
     ],
 )
@@ -81,9 +81,9 @@ def test_a_goal_in_odom_is_carried_in_map():
         ("land", FIX, GoalPose(0, 0, 0), "landing"),
         ("teleop", FIX, GoalPose(0, 0, math.inf), "NaN"),
         ("teleop", FIX, GoalPose(0, 0, 0, frame="base_link"), "'base_link'"),
-        ("teleop", FIX, GoalPose(9_990.0, 0, 0), "held it up"),
-        ("teleop", FIX, GoalPose(0, 0, 5.1), "off the map"),
-        ("teleop", FIX._replace(lost=True), GoalPose(0, 0, 0), "find itself"),
+        ("teleop", FIX, GoalPose(9_990.0, 0, 0), "delayed it"),
+        ("teleop", FIX, GoalPose(0, 0, 5.1), "outside the map"),
+        ("teleop", FIX._replace(lost=True), GoalPose(0, 0, 0), "not yet found its position"),
     ],
 )
 def test_a_goal_that_cannot_be_flown_is_ignored_with_a_notice(mode, fix, goal, words):

@@ -59,7 +59,7 @@ def test_every_source_of_a_sidestep_is_limited():
     blimp = Blimp("explore", **FITTED)
     assert blimp.run(0.2, pilot=Command(left_mps=-9.0)).left_mps == -0.2
     assert blimp.run(0.2, manual=Command(left_mps=9.0)).left_mps == 0.2
-    assert (blimp.told.mode, "clamped" in blimp.told.notice) == (Mode.TELEOP, True)
+    assert (blimp.told.mode, "reduced" in blimp.told.notice) == (Mode.TELEOP, True)
     assert blimp.run(2.0).left_mps == 0.0
 
 

@@ -33,7 +33,7 @@ def test_a_manual_command_takes_over_and_the_pilot_never_takes_back():
     [
         ("idle", Command(0.2), "the mode is idle", 0.0),
         ("teleop", Command(0.2, math.nan), "NaN", 0.0),
-        ("teleop", Command(1e308, 1e308), "clamped", 0.5),
+        ("teleop", Command(1e308, 1e308), "reduced", 0.5),
     ],
 )
 def test_a_command_that_is_not_obeyed_is_explained(mode, command, words, forward_mps):

@@ -119,7 +119,7 @@ def test_every_format_is_read_whole_and_when_cut_short_up_to_the_cut(files, name
         kept = payloads(torn)
         assert kept == PAYLOADS[: len(kept)]
         assert len(kept) / len(PAYLOADS) > share - 0.1
-        assert "is cut short" in take_notes()[0]
+        assert "is incomplete" in take_notes()[0]
 
 
 @settings(max_examples=60)

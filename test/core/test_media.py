@@ -62,7 +62,7 @@ def test_a_video_that_is_cut_short_says_so(tmp_path, suffix, codec):
     assert (len(list(FrameReader().read(path))), take_notes()) == (30, [])
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     count = len(list(FrameReader().read(path)))
-    assert take_notes() == [f"{path} is cut short: only {count} of its 30 frames could be read."]
+    assert take_notes() == [f"{path} is incomplete: only {count} of its 30 frames could be read."]
 
 
 @pytest.mark.parametrize("kind", [jpeg_image, raw_image])

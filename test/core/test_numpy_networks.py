@@ -48,14 +48,14 @@ def test_tiny_answers_as_on_onnx_runtime():
 def test_what_it_would_get_wrong_is_refused(index, change):
     graph = read_graph(TINY)
     change(graph.nodes[index])
-    with pytest.raises(ValueError, match="no plain chain"):
+    with pytest.raises(ValueError, match="not a simple chain"):
         Chain(graph)
 
 
 @pytest.mark.parametrize("kept", [0, 1, 40, 5000, -3])
 def test_a_file_cut_short_is_refused(tmp_path, kept):
     (path := tmp_path / NETWORK_FILE).write_bytes(TINY.read_bytes()[:kept])
-    with pytest.raises(ValueError, match=r"not ONNX|cut short|does not end"):
+    with pytest.raises(ValueError, match=r"not ONNX|incomplete|does not end"):
         read_graph(path)
 
 

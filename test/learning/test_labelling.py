@@ -54,7 +54,7 @@ def test_labels_survive_a_spreadsheet(labelled, resave):
     [
         ("a.jpg,1,near", "labels.csv:2: range_m is 'near'"),
         ("a.jpg,1,1,5", "4 cells"),
-        ("../a.jpg,1,1", "no path inside"),
+        ("../a.jpg,1,1", "not a path inside"),
     ],
 )
 def test_a_broken_row_is_named(tmp_path, row, words):

@@ -114,5 +114,5 @@ def test_a_full_disk_is_named(tmp_path, rgbd):
     options = "--network=tiny", "--minutes=0.001", "--out", tmp_path / "model"
     done = fibi("train", rgbd, *options, preexec_fn=fill_disk)
     assert done.returncode == 2
-    assert "Make room" in done.stderr
+    assert "Free some disk space" in done.stderr
     assert not list((tmp_path / "model").iterdir())

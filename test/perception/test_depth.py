@@ -101,7 +101,7 @@ def test_poses_as_a_spreadsheet_saves_them_and_faulty_ones(walk, tmp_path):
     assert result_of("depth", walk, "--out", tmp_path / "sheet") == pytest.approx(clean, abs=1e-3)
     for faulty, words in (
         (poses[:-1], "144 numbers, not 160"),
-        (poses.reshape(-1, 4, 4).swapaxes(1, 2).reshape(-1, 16), "by rows"),
+        (poses.reshape(-1, 4, 4).swapaxes(1, 2).reshape(-1, 16), "row by row"),
     ):
         np.savetxt(file, faulty)
         assert words in refusal("depth", walk, "--out", tmp_path / "faulty")

@@ -115,7 +115,7 @@ def test_a_part_is_chosen_by_numbers_or_by_files(fibi, photos):
     assert json.loads(by_numbers)["constant_log_error"] == pytest.approx(
         math.log(4 / 1.5) / 2, 0.01
     )
-    assert "may be chance" in fibi("score", photos, "--against=resnet18")[1]
+    assert "may be due to chance" in fibi("score", photos, "--against=resnet18")[1]
 
 
 def test_input_with_nothing_to_score_is_refused(fibi, photos, tmp_path):

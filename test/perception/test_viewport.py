@@ -159,7 +159,7 @@ def test_predict_takes_the_lens_from_the_input_or_the_user(tmp_path, marker):
 
     found_m, notes = ranges_m(*(tmp_path / name for name in ("matrix", "calibrated", "bag")))
     assert found_m == pytest.approx([wanted.range_m] * 3, rel=0.06)
-    assert notes == "fibi: What lies outside the model's 62° view was not looked at.\n"
+    assert notes == "fibi: Everything outside the model's 62° view was ignored.\n"
     twice_m = ranges_m(tmp_path / "bare", "--fov=100", "--target-height=0.5")[0]
     assert twice_m == pytest.approx([2 * wanted.range_m], rel=0.06)
     flat = write_calibration(tmp_path / "flat.yaml", FLAT)

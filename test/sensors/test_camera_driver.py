@@ -225,6 +225,6 @@ def test_the_pi_camera_is_stamped_by_its_sensor_and_a_hang_closes_it(monkeypatch
     assert (jpeg, age_s) == (b"jpeg", pytest.approx(0.2, abs=0.15))
     assert calls[0]["transform"] == {"hflip": False, "vflip": True}
     assert calls[0]["sensor"] == {"output_size": (1640, 1232)}
-    with pytest.raises(FibiError, match="Reseat its cable"):
+    with pytest.raises(FibiError, match="Reconnect its cable"):
         next(source)
     assert calls[-1] == "stopped"

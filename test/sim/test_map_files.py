@@ -132,10 +132,10 @@ def posts():
         (FLAT, {"resolution": 1.0}, "240 m across"),
         (np.pad(np.full((110, 110), FREE, np.uint8), 1), {"resolution": 1.0}, "12,100 m² of floor"),
         (FLAT, {"resolution": 0.008}, "no room for a blimp 0.77 m wide"),
-        (FLAT, {"resolution": 0.001}, "no room for a blimp"),
+        (FLAT, {"resolution": 0.001}, "no space large enough for a blimp"),
         (FLAT * 0 + UNKNOWN, {"free_thresh": 0.196}, "no free space"),
         (FLAT * 0 + FREE, {}, "no walls"),
-        (posts(), {}, "stretches of wall"),
+        (posts(), {}, "wall segments"),
     ],
 )
 def test_an_unfit_map_is_refused_with_its_cause(tmp_path, image, fields, cause):
@@ -150,7 +150,7 @@ def test_an_unfit_map_is_refused_with_its_cause(tmp_path, image, fields, cause):
     [
         (b"P5 9000 9000 255\n", "over 64,000,000 pixels"),
         (b"P5 90000 90000 255\n", "over 64,000,000 pixels"),
-        (cv2.imencode(".pgm", FLAT)[1].tobytes()[:-999], "cut short"),
+        (cv2.imencode(".pgm", FLAT)[1].tobytes()[:-999], "incomplete"),
     ],
     ids=["huge", "vast", "cut"],
 )

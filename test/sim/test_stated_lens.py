@@ -55,7 +55,7 @@ def test_a_calibration_gives_the_lens_and_the_shape_of_the_frame(tmp_path):
     assert_picture_agrees_with_camera_info(flight)
     path.unlink()
     assert name_conditions(simulator(tmp_path, camera_info_url=str(path)).settings) == "standard"
-    assert any("did without camera_info_url" in note for note in take_notes())
+    assert any("ignored camera_info_url" in note for note in take_notes())
 
 
 def test_what_a_lens_cannot_image_is_black(tmp_path):

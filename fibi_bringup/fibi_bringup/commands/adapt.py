@@ -82,7 +82,9 @@ def _run(options: Namespace) -> None:
     print(
         as_json({"model": str(out), **record})
         if options.json
-        else f"The misfit with the odometry fell by {gain:.0%}, and distances in the old look changed "
-        f"by {record['old_look_change']:.0%}. The model is in {out}. "
-        "Use it with --people-model."
+        else (
+            f"The disagreement with the odometry fell by {gain:.0%}, and distances on the original "
+            f"images changed by {record['old_look_change']:.0%}. The model is in {out}. Use it "
+            "with --people-model."
+        )
     )

@@ -37,7 +37,7 @@ _FITTED = (
     *("mass_kg", "added_mass_level_kg", "added_mass_vertical_kg", "inertia_kgm2"),
     *("drag_level_nspm", "drag_vertical_nspm", "drag_angular_nms", "thrust_n", "motor_arm_m"),
 )
-_HOW_TO_FLY = "docs/own-blimp.md has a flight that shows everything."
+_HOW_TO_FLY = "docs/own-blimp.md describes a flight that measures every value."
 
 
 def register(commands: arguments.Commands) -> None:
@@ -160,7 +160,7 @@ def _body(options: Namespace) -> None:
         "narrowest_doorway_m": round(body.diameter_m + 2 * _DOOR_MARGIN_M, 2),
     }
     if budget.ballast_kg < LEAST_BALLAST_SHARE * budget.lift_kg:
-        remark("It has little ballast to take off as helium leaks. Take a larger envelope.")
+        remark("There is little ballast to remove when helium leaks out. Use a larger envelope.")
     print_result(figures | values, in_json=options.json)
     _write(options, values, "fibi body")
 
@@ -222,7 +222,7 @@ def _fit(options: Namespace) -> None:
     for warning in warnings:
         remark(f"Warning: {warning}")
     if len(measured) < len(ratios):
-        remark(f"What was not measured stays as the settings have it. {_HOW_TO_FLY}")
+        remark(f"Values that were not measured stay as they are in the settings. {_HOW_TO_FLY}")
     _write(options, values, "fibi fit")
 
 
@@ -239,7 +239,7 @@ def _as_settings(body: Body, names: Iterable[str]) -> dict[str, float]:
     """Return those of a body's values, rounded. One that no node would take is refused."""
     rounded = {f"body.{name}": float(f"{getattr(body, name):.4g}") for name in names}
     known = {f"body.{name}": spec for name, spec in specs(Body).items()}
-    where = "This blimp is outside what Fibi can fly"
+    where = "This blimp's values are outside the range that Fibi supports"
     return {name: checked(known, name, value, where) for name, value in rounded.items()}
 
 

@@ -28,7 +28,7 @@ def register(commands: arguments.Commands) -> None:
         default=2.0,
         help="Train for this many minutes before ranking the labels. The default is 2.",
     )
-    for option, what in (("--drop", "Leave out"), ("--restore", "Put back")):
+    for option, what in (("--drop", "Drop"), ("--restore", "Restore")):
         help_text = f"{what} the frames that have these numbers in audit.html."
         add(option, type=_numbers, action="extend", default=[], metavar="1,5-9", help=help_text)
     add("--model", help="The collision model to start training from. The default is resnet18.")
@@ -67,8 +67,9 @@ def _change(folder: Path, drop: set[int], restore: set[int]) -> None:
         if numbers:
             print(f"{outcome}: no. {as_ranges(numbers)}.")
     print(
-        f"{len(sheet.dropped())} of the sheet's {len(sheet.frames)} frames are dropped. "
-        f"Reload {sheet.show_dropped()} to see them. --restore takes one back."
+        f"{len(sheet.dropped())} of the sheet's {len(sheet.frames)} frames are dropped. Reload "
+        f"{sheet.show_dropped()} to see them. To use a dropped frame again, give its number to "
+        "--restore."
     )
 
 

@@ -96,7 +96,7 @@ def _run(options: Namespace) -> None:
         "goto": journeys.GOTO,
     }[options.task]
     if options.pilot and task is not tasks.EXPLORE:
-        remark(f"--pilot flies only --task explore, so it had no part in {options.task}.")
+        remark(f"--pilot applies only to --task explore, so it was not used in {options.task}.")
     if options.map and task is tasks.CONTROL:
         raise FibiError("--task control flies in an empty hall. Leave --map out.")
     if options.against and options.seeds is _USUAL_SEEDS:
@@ -130,7 +130,7 @@ def _changes(other: str, task: str) -> Overrides:
         node, setting, tasks = _MODEL_SETTINGS[kind]
     else:
         raise FibiError(
-            f"--against {other}: is no pilot or model. Give what --pilot or --model takes, "
+            f"--against {other}: is not a pilot or a model. Give what --pilot or --model takes, "
             "or a .yaml file of settings."
         )
     if task not in tasks:

@@ -86,7 +86,9 @@ def _run(options: Namespace) -> None:
     shots = _shots(reader.read(*options.paths), options)
     first, video = list(itertools.islice(shots, 5)), None
     if not first:
-        raise FibiError(f"{options.paths[0]}: has no frames from --start to --end. Give others.")
+        raise FibiError(
+            f"{options.paths[0]}: has no frames from --start to --end. Give a wider range."
+        )
     with StatusLine() as line, atomic_path(options.out) as out, contextlib.ExitStack() as stack:
         if codec := _CODECS.get(out.suffix.lower()):
             span_s = first[-1].frame.stamp - first[0].frame.stamp

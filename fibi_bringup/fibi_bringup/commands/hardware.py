@@ -93,7 +93,10 @@ def _settings(options: Namespace) -> dict[str, Any]:
     from fibi_bringup.hardware.doctor import SCHEMAS
 
     if unused := [f"--{n.replace('_', '-')}" for n in _ONLY_FOR_A_GRAPH if getattr(options, n)]:
-        print(f"fibi: this runs no ROS graph, so it ignores {', '.join(unused)}.", file=sys.stderr)
+        print(
+            f"fibi: this command starts no ROS nodes, so it ignores {', '.join(unused)}.",
+            file=sys.stderr,
+        )
     return arguments.settings_from(options, SCHEMAS, ON_BOARD)
 
 
@@ -188,5 +191,7 @@ def _lens(options: Namespace, settings: dict[str, Any]) -> Findings | None:
     notes = [summary]
     if camera.camera_info_url:
         values["camera_info_url"] = ""
-        notes.append(f"camera_info_url was {camera.camera_info_url!r}, which would overrule this.")
+        notes.append(
+            f"camera_info_url was {camera.camera_info_url!r}, which would override this calibration."
+        )
     return Findings({"camera": values}, notes, [])

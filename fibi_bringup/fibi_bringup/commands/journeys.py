@@ -71,7 +71,7 @@ def register(commands: arguments.Commands) -> None:
 def _hold(options: Namespace) -> None:
     with open_remote(options) as remote:
         remote.set_mode(Mode.HOLD.value)
-        print("Holding.")
+        print("Holding this spot.")
 
 
 def _goto(options: Namespace) -> None:
@@ -104,7 +104,7 @@ def _travel(options: Namespace, mode: Mode, name: str) -> None:
             remote.listen(3 * _POLL_S)
             if _is_on_journey(remote.connect(), mode, places):  # Never undo another's command.
                 remote.set_mode(Mode.HOLD.value)
-                print("Called off. The blimp holds where it is.", file=sys.stderr)
+                print("Cancelled. The blimp holds its position.", file=sys.stderr)
             raise
 
 
@@ -124,7 +124,11 @@ def _await_arrival(remote: Remote, mode: Mode, places: tuple[str, ...]) -> str:
             doing = remote.latest(topics.PILOT_ACTIVITY)
             if progress and (progress.stamp <= stamp or progress.place != name):
                 progress = None
-            said = journey_words.progress_in_words(progress, doing) if progress else "Setting off."
+            said = (
+                journey_words.progress_in_words(progress, doing)
+                if progress
+                else "Starting the journey."
+            )
             if progress and progress.stage == ARRIVED:
                 return said
             if progress and progress.stage == FAILED:
@@ -134,7 +138,7 @@ def _await_arrival(remote: Remote, mode: Mode, places: tuple[str, ...]) -> str:
                 line.show(f"{said} {flight.reason}".strip())
             elif began or time.monotonic() - asked_at > _STATE_LAG_S:
                 now = " ".join([flight.mode.value, *flight.places])
-                said = f"The journey was cut short: the mode is now {now}. {flight.reason}"
+                said = f"The journey was interrupted: the mode is now {now}. {flight.reason}"
                 sys.exit(f"fibi: {said.strip()}")
 
 

@@ -75,8 +75,8 @@ def _label(options: Namespace) -> None:
         }
         if not totals["labelled"]:
             raise FibiError(
-                "No frame could be labelled. Check that the range sensor faces ahead and hears, "
-                "and that it ran at the same time as the camera, by the same clock."
+                "No frame could be labelled. Check that the range sensor faces forward and gets "
+                "echoes. It must run at the same time as the camera, and use the same clock."
             )
         writer.finish()
     totals["dropped"] = totals["frames"] - totals["labelled"]
@@ -91,7 +91,7 @@ def _label(options: Namespace) -> None:
 def _in_words(tally: dict[str, Any]) -> str:
     delay_s = tally["delay_s"]
     delay = (
-        "could not be told, so none is assumed"
+        "could not be measured, so it is assumed to be 0"
         if delay_s is None
         else f"is {1000 * delay_s:.0f} ms"
     )

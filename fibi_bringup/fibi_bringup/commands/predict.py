@@ -61,9 +61,11 @@ def _run(options: Namespace) -> None:
     from fibi_core.media.sources import Motion
 
     if options.out and options.task != "people":
-        raise FibiError("--out takes the masks of --task people. Leave it out, or give that.")
+        raise FibiError("--out saves the masks of --task people. Add that option, or remove --out.")
     if options.target_height and options.task != "target":
-        raise FibiError("--target-height is for --task target. Leave it out, or give that.")
+        raise FibiError(
+            "--target-height is for --task target. Add that option, or remove --target-height."
+        )
     moving = options.task == "collision" and not options.stills
     frames = frame_reader(options, Motion.OPTIONAL if moving else Motion.IGNORED).read(
         *options.paths
@@ -109,11 +111,11 @@ def _remark_on_lens(frame: RecordedFrame, manifest: Manifest) -> None:
     fov_deg = round(math.degrees(manifest.fov_rad))
     if not frame.optics and not viewport.is_resize:
         remark(
-            f"Frames of an unknown lens were taken for crops of the model's {fov_deg}° view. "
+            f"The lens is unknown, so the frames were treated as crops of the model's {fov_deg}° view. "
             "For true distances, give --fov or --camera-info."
         )
     elif viewport.share_of_frame < _NEARLY_ALL:
-        remark(f"What lies outside the model's {fov_deg}° view was not looked at.")
+        remark(f"Everything outside the model's {fov_deg}° view was ignored.")
 
 
 def _name(frame: RecordedFrame) -> str:
@@ -135,7 +137,9 @@ def _collisions(options: Namespace, frames: Iterable[RecordedFrame]) -> None:
         if prediction.headings_rad != titled_rad:
             titled_rad = prediction.headings_rad
             degrees = " ".join(f"{math.degrees(each):+4.0f}" for each in reversed(titled_rad))
-            legend = "clearance in metres, by degrees to the left; then the chance ahead"
+            legend = (
+                "clearance in metres at each angle, left is +; then the probability of a hit ahead"
+            )
             print(f"{degrees}  P(hit)  ({legend})")
         clearances = " ".join(f"{each:4.1f}" for each in reversed(prediction.clearance_m))
         ahead = prediction.probability[prediction.headings_rad.index(0.0)]

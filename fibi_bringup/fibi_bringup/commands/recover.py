@@ -33,7 +33,7 @@ def _run(options: Namespace) -> None:
     with Bag(options.bag) as bag, atomic_folder(out) as folder:
         if not bag.types:
             raise FibiError(
-                f"{options.bag}: holds no whole message. Copy it again from its source."
+                f"{options.bag}: contains no complete message. Copy it again from its source."
             )
         file = bag.settings_file
         settings = file.read_text("utf-8", "replace") if file.exists() else ""

@@ -90,6 +90,6 @@ def _run(options: Namespace) -> None:
         print(as_json({"pilot": str(options.out), **record}))
         return
     for point in record["curve"][-1:]:
-        print(f"Its last flights in training gave {point['m_per_contact']:.1f} m a contact.")
+        print(f"Its last flights in training gave {point['m_per_contact']:.1f} m per contact.")
     also = " --model depth" * (options.observe == "depth")
     print(f"The pilot is in {options.out}. Fly it with --pilot{also and f' and{also}'}.")

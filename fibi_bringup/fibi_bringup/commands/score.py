@@ -76,7 +76,7 @@ def _run(options: Namespace) -> None:
         outcomes = scoring.run(predictors, _counted(frames, line))
     if not outcomes[0]:
         raise FibiError(
-            f"{options.data[0]}: has no frames from --start to --end. Give lower or wider numbers."
+            f"{options.data[0]}: has no frames from --start to --end. Give an earlier or wider range."
         )
     results = [
         {"model": predictor.model, **scoring.summary(each, options.blocked)}
@@ -113,7 +113,7 @@ def _row(figures: Mapping[str, Any], name: str) -> str:
 def _verdict(result: Mapping[str, Any]) -> str:
     other = result["against"]
     way = "lower" if other["difference"] < 0 else "higher"
-    chance = "is more than chance" if other["significant"] else "may be chance"
+    chance = "is statistically significant" if other["significant"] else "may be due to chance"
     return (
         f"The log error of {printable(result['model'])} is {abs(other['difference']):.3f} {way} than "
         f"that of {printable(other['model'])}. That {chance} (p = {other['p_value']:.2g})."

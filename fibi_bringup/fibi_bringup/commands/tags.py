@@ -35,9 +35,7 @@ def _run(options: Namespace) -> None:
     from fibi_core.tags import TAG_IDS
 
     if not 1 <= options.count <= len(TAG_IDS):
-        raise FibiError(
-            f"--count must be from 1 to {len(TAG_IDS)}, which is all the tags there are."
-        )
+        raise FibiError(f"--count must be from 1 to {len(TAG_IDS)}. There are no more tags.")
     if options.out and options.out.suffix.lower() not in (".html", ".htm"):
         raise FibiError(f"{options.out}: must end in .html. A browser can print that to a PDF.")
     out = unused_path(options.out, arguments.path("./tags.html"))

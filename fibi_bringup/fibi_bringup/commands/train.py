@@ -147,7 +147,7 @@ def _run(options: Namespace) -> None:
     if not (options.data or options.map):
         raise FibiError("Give DATA to train on, or --map. See `fibi train --help`.")
     if options.map and options.task == "target":
-        raise FibiError("A target is learned from annotated photos alone. Leave --map out.")
+        raise FibiError("A target is learned only from annotated photos. Leave --map out.")
     introduce_map(options.map, shipped_body())
     from fibi_learning.tasks.catalogue import DATASETS
     from fibi_learning.training.recipe import IMAGENET, SCRATCH, SIM, TASK_DEFAULTS, TINY, Recipe

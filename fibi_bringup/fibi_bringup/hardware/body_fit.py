@@ -121,16 +121,16 @@ def disagreements(body: Body, measured: Mapping[str, Estimate]) -> list[str]:
             continue
         subject, cause = {
             LEVEL_THRUST: (
-                "Thrust over mass",
+                "Thrust divided by mass",
                 f" Either its mass is about {1000 * body.mass_kg / times:.0f} g and not "
                 f"{1000 * body.mass_kg:.0f} g, or a motor gives {body.thrust_n * times:.2g} N and "
                 f"not {body.thrust_n:.2g} N.",
             ),
-            LEVEL_DRAG: ("Drag over mass", ""),
-            VERTICAL_THRUST: ("Vertical thrust over mass", ""),
-            VERTICAL_DRAG: ("Vertical drag over mass", ""),
-            TURN_THRUST: ("Torque over inertia", ""),
-            TURN_DRAG: ("Turning drag over inertia", ""),
+            LEVEL_DRAG: ("Drag divided by mass", ""),
+            VERTICAL_THRUST: ("Vertical thrust divided by mass", ""),
+            VERTICAL_DRAG: ("Vertical drag divided by mass", ""),
+            TURN_THRUST: ("Torque divided by inertia", ""),
+            TURN_DRAG: ("Turning drag divided by inertia", ""),
         }[name]
         sentences.append(f"{subject} is {times:.2g} times what `body` says.{cause}")
     return sentences

@@ -141,12 +141,14 @@ def _measure(settings: Mapping[str, Any], cutoff: Cutoff, say: Callable[[str], N
         say("Gyro: keep it still.")
         rest = rig.record(_STILL_S)
         if rest.gyro_spread_radps > _STILL_RADPS:
-            raise FibiError("The blimp moved while the gyro was read. Steady it, and try again.")
+            raise FibiError(
+                "The blimp moved while the gyro was read. Hold it still, and try again."
+            )
         residual = to_body(chip.to_blimp, tuple(rest.gyro.tolist()))
         axes = zip(vars(imu.gyro_bias_radps).items(), residual, strict=True)
         bias = {axis: round(known + more, 5) for (axis, known), more in axes}
 
-        say("Vertical motor: let go.")
+        say("Vertical motor: release the blimp.")
         vertical_reversed = _is_reversed(rig, "vertical", rest, motors)
         # Height to sink from.
         rig.record(_BURST_S, "vertical", -0.8 if vertical_reversed else 0.8)
@@ -216,15 +218,16 @@ def _side_motor(
     backwards = bool(along.sum() < 0)
     if (turn[-1] < 0) ^ backwards != (arm_m < 0):
         raise FibiError(
-            f"The {name} motor turns the blimp the wrong way for its push. Either the left and right "
+            f"The {name} motor turns the blimp the wrong way. Either the left and right "
             "motors' pins are swapped, or the imu's mounting or body.layout is wrong. "
-            "Mend that, and try again."
+            "Fix that, and try again."
         )
     # By the thrust's curve, this root of it is a straight line that starts at the dead band.
     slope, offset = np.polyfit(duties, abs(turn / arm_m) ** (1 / settings.curve), 1).tolist()
     if slope <= 0 or -offset / slope > _DUTIES[0]:
         raise FibiError(
-            f"The {name} motor's push is erratic. Free its propeller, and shut out draughts."
+            f"The {name} motor's thrust is not steady. Check that its propeller turns freely, and "
+            "close doors and windows."
         )
     dead_duty = round(max(-offset / slope, 0.0), 3)
     return {"reversed": backwards, "dead_duty": dead_duty}, (slope + offset) ** settings.curve
@@ -259,7 +262,10 @@ def _ballast(heights: list[tuple[float, float]], settings: MotorSettings) -> str
     """Say how heavy the blimp is. Once it sinks steadily, drag equals its weight less its lift."""
     times, heights_m = np.array(heights[-40:] or [(0.0, 0.0)]).T
     if len(heights) < 80 or abs(np.diff(heights_m)).max() > 0.1:
-        return "Ballast: not measured. That needs the down sonar over bare floor throughout."
+        return (
+            "Ballast: not measured. That needs the down sonar over bare floor for the whole "
+            "calibration."
+        )
     sinking_mps = -np.polyfit(times - times[0], heights_m, 1)[0]
     heavy_g = 1000 * settings.body.drag_vertical_nspm * sinking_mps / GRAVITY
     return (

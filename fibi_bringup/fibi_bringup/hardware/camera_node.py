@@ -37,7 +37,7 @@ def published_optics(image_topic: str, namespace: str) -> Optics | None:
         while not heard and time.monotonic() < deadline:
             rclpy.spin_once(node, timeout_sec=0.1)
     except InvalidTopicNameException:
-        raise FibiError(f"camera: '{image_topic}' is no topic's name. Correct it.") from None
+        raise FibiError(f"camera: '{image_topic}' is not a valid topic name. Correct it.") from None
     finally:
         rclpy.try_shutdown()
     return unpack_optics(heard[0], image_topic) if heard else None

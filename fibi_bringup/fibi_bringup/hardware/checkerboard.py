@@ -106,14 +106,16 @@ def collect_views(
             size, corners = (grey.shape[1], grey.shape[0]), corners.reshape(-1, 2)
             if views.corners and size != views.size:
                 raise FibiError(
-                    "The pictures differ in size. Give those of one camera, one way up."
+                    "The pictures differ in size. Give pictures from one camera, all with the "
+                    "same orientation."
                 )
             moves = (np.linalg.norm(corners - old, axis=1).mean() for old in views.corners)
             if min(moves, default=math.inf) > _NEW_VIEW * size[0]:
                 views = Views([*views.corners, corners], size)
         missed = views.edges_missed
         show(
-            f"{len(views.corners)} views" + f". Still to reach: {', '.join(missed)}" * bool(missed)
+            f"{len(views.corners)} views"
+            + f". Edges still needed: {', '.join(missed)}" * bool(missed)
         )
         if len(views.corners) >= enough and not missed:
             break
@@ -125,8 +127,9 @@ def fit_lens(views: Views) -> tuple[LensSettings, str]:
     (width, height), count = views.size, len(views.corners)
     if count < _LEAST_VIEWS:
         raise FibiError(
-            f"The checkerboard was found in {count} different places, and {_LEAST_VIEWS} are needed. "
-            "Show all of the sheet from `fibi calibrate --sheet`, well lit, over a third of the view."
+            f"The checkerboard was found in {count} different places, and {_LEAST_VIEWS} are "
+            "needed. Show all of the sheet from `fibi calibrate --sheet`, in good light. It "
+            "should fill over a third of the view."
         )
     if missed := views.edges_missed:
         raise FibiError(f"The checkerboard must also come near these edges: {', '.join(missed)}.")
@@ -138,20 +141,24 @@ def fit_lens(views: Views) -> tuple[LensSettings, str]:
     (focal, _, centre_x), (_, _, centre_y), _ = matrix.tolist()
     if error_px > _MOST_ERROR * width:
         raise FibiError(
-            f"No lens fits these views: the best is {error_px:.1f} pixels off. Keep the sheet flat, "
-            "and move it slowly. For a fisheye, use ROS's camera_calibration: see docs/lenses.md."
+            f"No lens fits these views: the smallest error is {error_px:.1f} pixels. Keep the "
+            "sheet flat, and move it slowly. For a fisheye, use ROS's camera_calibration: see "
+            "docs/lenses.md."
         )
     tilted = abs(normals @ normals.T).min() < math.cos(_LEAST_TILT_RAD)
     if not (tilted and deviations.ravel()[:2].max() < _MOST_FOCAL_ERROR * focal):
-        raise FibiError("These views leave the lens unsure. Tilt the checkerboard more, each way.")
+        raise FibiError(
+            "These views are too similar to measure the lens. Tilt the checkerboard more, in each "
+            "direction."
+        )
     fov_deg = math.degrees(2 * math.atan(width / 2 / focal))
     values = fov_deg, (centre_x + 0.5) / width, (centre_y + 0.5) / height, *distortion.ravel()[:5]
     known, where = specs(LensSettings), "No usual lens fits these views"
     named = zip(known, values, strict=True)
     lens = LensSettings(*(checked(known, name, round(float(v), 4), where) for name, v in named))
     return lens, (
-        f"Lens: {fov_deg:.1f} degrees wide, from {len(corners)} views of {width} by {height} pixels, "
-        f"which it fits to {error_px:.2f} of a pixel."
+        f"Lens: {fov_deg:.1f} degrees wide, from {len(corners)} views of {width} by {height} "
+        f"pixels, with an error of {error_px:.2f} pixels."
     )
 
 

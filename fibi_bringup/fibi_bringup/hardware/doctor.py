@@ -118,7 +118,9 @@ def _latch(namespace: str) -> str:
 
 def _daemon(pi: Pi) -> str:
     if any(our_scripts(pi).values()):  # Our pings and resets would upset its sensors.
-        raise FibiError("A Fibi is running on it. Stop that first, or read its `diagnostics`.")
+        raise FibiError(
+            "Fibi is already running on it. Stop that first, or read its `diagnostics`."
+        )
     trip_s = statistics.median(timeit.repeat(pi.get_current_tick, number=1, repeat=_ROUND_TRIPS))
     advice = " That is slow: move nearer the access point." if trip_s > _SLOW_TRIP_S else ""
     return "Version {} at {}:{}, with a round trip of {:.0f} ms.{}".format(
@@ -164,7 +166,7 @@ def _external(sensor: str, settings: Settings, namespace: str) -> str:
 
 def _sonar(pi: Pi, settings: hcsr04.SonarSettings, name: str) -> str:
     if name not in settings.names:
-        return "Left out by the settings."
+        return "Turned off in the settings."
     pulses_s: list[float] = []
     sonar = hcsr04.Sonar(pi, name, settings.pins, lambda _, pulse_s: pulses_s.append(pulse_s))
     for _ in _for_a_while(0.1):
@@ -181,9 +183,9 @@ def _sonar(pi: Pi, settings: hcsr04.SonarSettings, name: str) -> str:
         return f"{median_m:.2f} m, on {len(ranges_m)} of {len(pulses_s)} pings."
     if name == "down":
         raise FibiError(
-            "It answers, but finds no floor. Uncover it, and hold it 0.1 to 4 m over a hard one."
+            "It answers, but finds no floor. Uncover it, and hold it 0.1 to 4 m above a hard floor."
         )
-    return "It answers, with nothing between 2 cm and 4 m."
+    return "It answers, and detects nothing between 2 cm and 4 m."
 
 
 def _battery(pi: Pi, settings: Settings) -> str:
@@ -192,7 +194,10 @@ def _battery(pi: Pi, settings: Settings) -> str:
         attempts = (read_battery(pi, handle, settings["battery"]) for _ in range(4))
         reading = next(filter(None, attempts), None)
     if reading is None:
-        return "No INA219 answers, so nothing will land it on a low battery. Time your flights."
+        return (
+            "No INA219 answers, so the blimp will not land when the battery is low. Limit your "
+            "flight time."
+        )
     return _judge_battery(*reading, settings)
 
 
@@ -205,7 +210,7 @@ def _judge_battery(voltage_v: float, current_a: float, settings: Settings) -> st
 
 def _motors(pi: Pi, settings: MotorSettings) -> str:
     with open_bridges(pi, settings.pins, settings.pwm_hz):
-        return "The dead-man script runs. `fibi calibrate` tries the motors themselves."
+        return "The dead-man script runs. `fibi calibrate` tests the motors."
 
 
 def _pin_release(pins: list[int], link: Link | None) -> str:
@@ -243,7 +248,7 @@ def _camera(settings: Settings, keep: Callable[[FrameEncoder], None]) -> str:
     (thread := Thread(target=capture, daemon=True)).start()
     thread.join(OPEN_TIMEOUT_S + 2 * camera.hang_s)
     if not result.done():
-        raise FibiError("The camera hangs. Reseat its cable, and restart the Pi.")
+        raise FibiError("The camera does not respond. Reconnect its cable, and restart the Pi.")
     faults = health.faults(result.result())
     if "camera_dark" in faults:
         raise FibiError("Its frames are dark. Uncover the lens, or turn the lights on.")
@@ -289,7 +294,8 @@ def _model(settings: Settings) -> str:
     seconds = min(later - earlier for earlier, later in itertools.pairwise(times))
     if seconds > settings["supervisor"].watch.pilot_s / 2:
         raise FibiError(
-            f"{seconds:.1f} s a frame is too slow to explore. Predict on a laptop: docs/split.md."
+            f"{seconds:.1f} s per frame is too slow for exploring. Run the models on a laptop: "
+            "docs/split.md."
         )
     return f"{1000 * seconds:.1f} ms a frame."
 

@@ -80,7 +80,7 @@ def derive_body(envelope: Envelope, gas: Gas, budget: Budget) -> Body:
         raise FibiError(
             f"It would not float: the gas lifts {1000 * budget.lift_kg:.1f} g, and the envelope and "
             f"the gondola weigh {1000 * (budget.envelope_kg + budget.gondola_kg):.1f} g. "
-            "Take a larger envelope, purer helium or lighter parts."
+            "Use a larger envelope, purer helium or lighter parts."
         )
     known = shipped_body()
     air_kg = gas.air_kgpm3 * envelope.volume_m3  # What floats has the mass of the air it displaces.

@@ -51,7 +51,7 @@ def judge_ranger(
             raise FibiError(f"It reaches {reach_m:.1f} m. Set limits.height_m under that.")
         if message.min_range >= TOUCHDOWN_M:
             raise FibiError(
-                f"It is blind within {message.min_range:.2f} m, so it cannot see a landing. "
+                f"It cannot measure under {message.min_range:.2f} m, so it cannot detect a landing. "
                 f"Use one whose min_range is under {TOUCHDOWN_M} m."
             )
         if not ranges_m:

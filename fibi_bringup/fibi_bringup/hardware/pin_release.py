@@ -17,7 +17,7 @@ from fibi_core.errors import FibiError
 _DEFAULT_PORT = 8888
 _TIMEOUT_S = 10.0
 _SYSTEMD_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"  # Where it finds a bare name.
-_DANGER = "If pigpiod dies, the motors will run on:"
+_DANGER = "If pigpiod dies, the motors will keep running:"
 _RELEASE = re.compile(r"argv\[\]=(\S*pinctrl) (?:set )?([\d,-]+) (?:ip pd|op dl) ;")
 
 
@@ -84,4 +84,4 @@ def _run(*command: str) -> subprocess.CompletedProcess[str]:
     except OSError as error:
         return subprocess.CompletedProcess(command, 1, str(error.strerror))
     except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(command, 1, "it hangs")
+        return subprocess.CompletedProcess(command, 1, "it does not respond")

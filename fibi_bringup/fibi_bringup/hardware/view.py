@@ -50,19 +50,21 @@ def check_view(sensor: Sensor, optics: Optics) -> str:
     zoom = sensor.width_px / sensor.read_width_px
     true_rad = _true_view_rad(sensor, optics.width / optics.height)
     if true_rad and abs(math.log(math.tan(true_rad / 2) / math.tan(believed_rad / 2))) < _TOLERANCE:
-        return f"The {sensor.name} sees {math.degrees(true_rad):.0f}°, and Fibi takes it for {believed}."
+        return f"The {sensor.name} sees {math.degrees(true_rad):.0f}°, and Fibi assumes {believed}."
     if zoom > 1 + _TOLERANCE and (true_rad or not optics.calibrated):
         raise FibiError(
             f"The {sensor.name} is zoomed in {zoom:.1f} times, so every distance is wrong. Give "
             "camera_ros `-p sensor_mode:=1640:1232`, or rpicam-vid `--mode 1640:1232`."
         )
     if optics.calibrated or (optics.fov_rad and not true_rad):
-        return f"Not checked, since the lens on the {sensor.name} is your own, of {believed}."
+        return f"Not checked, since the {sensor.name} has your own lens, set to {believed}."
     sees = (
-        f"{math.degrees(true_rad):.0f}° through its stock lens" if true_rad else "an unknown view"
+        f"{math.degrees(true_rad):.0f}° through its standard lens"
+        if true_rad
+        else "an unknown view"
     )
     raise FibiError(
-        f"The {sensor.name} sees {sees}, but Fibi takes it for {believed}. Set the camera's "
+        f"The {sensor.name} sees {sees}, but Fibi assumes {believed}. Set the camera's "
         "lens.fov_deg, or calibrate any other lens: see docs/lenses.md."
     )
 

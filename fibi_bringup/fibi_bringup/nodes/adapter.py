@@ -22,7 +22,7 @@ from fibi_msgs.srv import Adapt
 from fibi_perception.adaptation import NOT_FOR_CLEARANCES
 from fibi_perception.models.manifest import COLLISION, PEOPLE
 
-_ADVICE = "Have one person stand still, and fly towards, past and away from them."
+_ADVICE = "Ask one person to stand still, and fly towards, past and away from them."
 _PERIOD_S = 0.5
 _RESULT_SHOWN_S = 60.0
 
@@ -83,7 +83,7 @@ class AdapterNode(ExpendableNode[AdapterSettings]):
     def _adapt(self, task: str) -> str:
         settings = self.parameters.settings
         folder = Path(settings.folder).expanduser()
-        self._say(f"Recording, to adapt. {_ADVICE}")
+        self._say(f"Recording a flight to adapt the model. {_ADVICE}")
         recording = Recording(self, folder / f"{task}_flight", "")
         self._end_recording.clear()
         record_s = 0 if self.host.stopped.is_set() else settings.record_s

@@ -47,7 +47,10 @@ class DisplayNode(ExpendableNode[DisplaySettings]):
         self.subscribe(topics.MAP_FIX, self._on_fix)
         self.subscribe(topics.COLLISION, self._draw)
         if not find_spec("tf2_msgs"):
-            self.get_logger().warning("No /tf: this ROS 2 has no tf2_msgs, as PyPI's has not.")
+            self.get_logger().warning(
+                "/tf is not published, because tf2_msgs is not installed. The ROS 2 from PyPI "
+                "does not include it."
+            )
             return
         from tf2_msgs.msg import TFMessage
 

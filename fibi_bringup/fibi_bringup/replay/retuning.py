@@ -44,7 +44,10 @@ class Retuning:
         self._changes = []
         for change in _recorded_changes(bag, roles):
             if (name := f"{change.node}.{change.name}") in held:
-                remark(f"{bag.path}: {name} keeps your value, whatever it was set to in flight.")
+                remark(
+                    f"{bag.path}: {name} keeps your value. Changes to it during the recorded "
+                    "flight are ignored."
+                )
             else:
                 self._changes.append(change)
         self._times = [change.time_s for change in self._changes]
@@ -75,7 +78,7 @@ class Retuning:
         if node := self._local.get(change.node):
             known = node.has_parameter(change.name)
             if not (known and node.set_parameters([parameter])[0].successful):
-                what = "changes in flight that this release does not take"
+                what = "changes in flight that this version of Fibi does not accept"
                 leave_out(what, f"{change.node}.{change.name}")
         elif client := self._clients.get(change.node):
             client.call_async(SetParameters.Request(parameters=[parameter.to_parameter_msg()]))

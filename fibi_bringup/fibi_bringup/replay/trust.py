@@ -17,7 +17,7 @@ def without_own_pilot(recorded: Overrides, chosen: str | None) -> Overrides:
     if is_own_pilot(pilot.get("pilot", "")):
         name = pilot.pop("pilot")
         if not chosen:
-            said = f"The bag's pilot, {name!r}, is not run. The usual one flies in its place."
+            said = f"The bag's pilot, {name!r}, is not run. The default pilot is used instead."
             print(f"fibi: {said} {_REMEDY}", file=sys.stderr)
     return {**recorded, "pilot": pilot}
 
@@ -25,4 +25,6 @@ def without_own_pilot(recorded: Overrides, chosen: str | None) -> Overrides:
 def refuse_unchosen_pilot(name: str, chosen: str | None) -> None:
     """Refuse a Python file from `--settings`, which may well be the bag's own settings.yaml."""
     if is_own_pilot(name) and name != chosen:
-        raise FibiError(f"A replay runs no pilot that a settings file names: {name!r}. {_REMEDY}")
+        raise FibiError(
+            f"A replay does not run a pilot that is named in a settings file: {name!r}. {_REMEDY}"
+        )

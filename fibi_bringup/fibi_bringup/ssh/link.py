@@ -69,7 +69,7 @@ class Link:
             if self._session.alive:
                 self._session.send("heartbeat")
             elif not self._closing.is_set():
-                self._say(f"The link is lost, and will be tried again. {self._session.last_words}")
+                self._say(f"The link is lost. Trying to reconnect. {self._session.last_words}")
                 self._reconnect()
 
     def _reconnect(self) -> None:

@@ -150,7 +150,7 @@ def check_pinctrl(action: str, pins: str) -> None:
     works, words = run("pinctrl", action, pins)
     if not works:
         raise RefusalError(
-            f"If pigpiod dies, the motors will run on: pinctrl does not work ({words}). {_SET_UP}"
+            f"If pigpiod dies, the motors will keep running: pinctrl does not work ({words}). {_SET_UP}"
         )
 
 
@@ -206,7 +206,9 @@ class Camera:
         try:
             self.server = socket.create_server(("127.0.0.1", CAMERA_PORT))
         except OSError:
-            raise RefusalError(f"Its port {CAMERA_PORT} is taken. Stop that program.") from None
+            raise RefusalError(
+                f"Its port {CAMERA_PORT} is in use. Stop the program that uses it."
+            ) from None
 
     def accept(self) -> None:
         self.close()

@@ -46,7 +46,7 @@ class MonitorNode(ExpendableNode[NoSettings]):
     def _show(self, flight: FlightState) -> None:
         parts, score = [], self.score
         if self._state is None and self._simulated:
-            self.line.show("The simulated gyro is settling.")
+            self.line.show("Measuring the simulated gyro's bias.")
             return
         if score.duration_s:
             parts.append(SCORE_LINE.format(**score._asdict()))

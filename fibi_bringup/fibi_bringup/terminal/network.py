@@ -16,7 +16,7 @@ _PEERS_VARIABLE = "ROS_STATIC_PEERS"
 def namespace(text: str) -> str:
     if not re.fullmatch(r"(/?[A-Za-z]\w{0,60}(/[A-Za-z]\w{0,60}){0,2})?/?", text, re.ASCII):
         raise ArgumentTypeError(
-            f"'{text}' is no ROS name. Start with a letter, and use letters, digits and _"
+            f"'{text}' is not a valid ROS name. Start with a letter, and use letters, digits and _"
         )
     return text.strip("/")
 

@@ -20,7 +20,7 @@ def in_words(result: Result) -> str:
             lines += [f"With {printable(other['name'])}:", *remarks]
         lines.append(_verdict(other))
     elif len(result["flights"]) == 1:
-        lines.append("One flight gives no interval. Give more --seeds.")
+        lines.append("One flight gives no confidence interval. Give more --seeds.")
     return "\n".join(lines)
 
 
@@ -58,7 +58,7 @@ def _remarks(result: Result) -> Iterator[str]:
         reachable, home = (
             sum(f[key] for f in flights) for key in ("reachable_cells", "home_cells")
         )
-        yield f"Coverage is of the {reachable} cells that this blimp can reach, out of {home}."
+        yield f"Coverage counts only the {reachable} cells that this blimp can reach, out of {home}."
     if "m_per_contact" in result and not result["contacts"]:
         yield "There was no contact, so m_per_contact is only the distance flown."
     if departures := departures_in_words(result):
@@ -80,6 +80,6 @@ def _verdict(other: Result) -> str:
     way = "lower" if difference < 0 else "higher"
     gap = f"{figure} is {number_in_words(abs(difference), digits=3)} {way} than with {name}."
     if seeds < FEWEST_SEEDS:
-        return f"{gap} That may be chance: it takes {FEWEST_SEEDS} seeds or more to tell."
-    chance = "is more than chance" if other["significant"] else "may be chance"
+        return f"{gap} That may be due to chance. Use {FEWEST_SEEDS} seeds or more to find out."
+    chance = "is statistically significant" if other["significant"] else "may be due to chance"
     return f"{gap} That {chance} (p = {other['p_value']:.2g}, on {seeds} seeds)."

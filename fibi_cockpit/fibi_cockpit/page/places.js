@@ -36,7 +36,7 @@ export function showPlaces(status, reply) {
   if (newsCount !== null && count > newsCount) [mapNote, reply].forEach((note) => note.show({ ok: true, text: news }));
   newsCount = count ?? newsCount; // So that an arrival during a lost link is told afterwards.
   write($("fix"), pose && !lost && error != null ? `±${error.toFixed(1)} m` : "");
-  write($("map-banner"), lost ? "Lost: it has yet to find itself in its saved map." : pose ? "" : "No map");
+  write($("map-banner"), lost ? "Lost: the blimp has not yet found its position on the saved map." : pose ? "" : "No map");
   $("map-banner").classList.toggle("warning", Boolean(lost));
   write($("journey"), journey);
   $("patrol-pictures").ariaPressed = Boolean(navigation.takes_pictures);

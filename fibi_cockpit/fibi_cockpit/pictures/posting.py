@@ -45,9 +45,9 @@ def post(jpeg: bytes, text: str) -> None:
     except tweepy.Unauthorized:
         raise FibiError("X refused my keys, so nothing was posted.") from None
     except tweepy.TwitterServerError:
-        raise FibiError(f"X has a fault of its own. {outcome}") from None
+        raise FibiError(f"X has a server error. {outcome}") from None
     except tweepy.HTTPException as error:
         why = " ".join(error.api_messages) or error.response.reason
         raise FibiError(f"X refused, so nothing was posted: {why}") from None
     except (requests.RequestException, KeyError, TypeError):
-        raise FibiError(f"I got no proper answer from X. {outcome}") from None
+        raise FibiError(f"I got no valid answer from X. {outcome}") from None

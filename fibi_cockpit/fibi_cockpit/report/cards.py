@@ -53,7 +53,11 @@ def cards(log: FlightLog, incidents: Incidents) -> tuple[str, str]:
         for number, touch in enumerate(touches, 1)
     ]
     if touches:
-        key = pages.tag("p", "Each shows the moment before. The sketch is from above, nose up.")
+        key = pages.tag(
+            "p",
+            "Each shows the moment before the touch. The drawing shows the blimp from above, with "
+            "its nose at the top.",
+        )
         of_touches.insert(0, key + legend(_SKETCH_COLOURS))
     if touches[_MAX_TOUCHES_WITH_FRAMES:] and "camera" in log.topics:
         what = f"the frames of touches after the first {_MAX_TOUCHES_WITH_FRAMES}"

@@ -42,7 +42,7 @@ def events(log: FlightLog, incidents: Incidents) -> list[Event]:
         found.append(Event(touch.time_s, touch.kind, _explained(log, touch)))
     for bump in incidents.bumps_of_contacts:
         text = f"{headline(bump).capitalize()}."
-        found.append(Event(bump.time_s, bump.kind, text, "Contacts felt as bumps"))
+        found.append(Event(bump.time_s, bump.kind, text, "Contacts detected as bumps"))
     for miss in incidents.near_misses:
         found.append(Event(miss.time_s, miss.kind, f"Near miss: {headline(miss)}.", "Near misses"))
     return sorted(found, key=lambda event: event.time_s)
@@ -64,14 +64,14 @@ def headline(incident: Incident) -> str:
     """Name an incident in a few words, such as "contact on the rear left"."""
     if incident.kind == NEAR_MISS:
         return incident.detail
-    name = "contact" if incident.kind == CONTACT else "bump felt"
+    name = "contact" if incident.kind == CONTACT else "bump detected"
     return f"{name} on the {incident.side}" if incident.side else f"{name}, on an unknown side"
 
 
 def _explained(log: FlightLog, incident: Incident) -> str:
     situation = Situation(log, incident)
     velocity = situation.true_velocity if incident.kind == CONTACT else situation.believed_velocity
-    whose = "at" if incident.kind == CONTACT else "at a believed"
+    whose = "at" if incident.kind == CONTACT else "at an estimated"
     speed = f", {whose} {words}" if (words := speed_in_words(velocity)) else ""
     return " ".join([f"{headline(incident).capitalize()}{speed}.", *situation.findings()])
 
@@ -83,7 +83,11 @@ def _failsafes(log: FlightLog) -> Iterator[Event]:
             ended = end_s < log.bag.duration_s
             length = f"for {end_s - start_s:.1f} s" if ended else "until the end"
             starting = name == "imu_lost" and len(odom_s) and start_s < odom_s[0] and ended
-            why = "There was no odometry yet, as at every start." if starting else status.reason
+            why = (
+                "There was no odometry yet. This is normal at the start."
+                if starting
+                else status.reason
+            )
             subject = "" if name == "estop" else f"Failsafe {name}"
             yield Event(start_s, "failsafe", f"{name}, {length}: {why}", subject)
 
@@ -94,7 +98,7 @@ def _modes(log: FlightLog) -> Iterator[Event]:
         if status.mode != last:
             text = f"Mode {status.mode}, after {last}." if last else f"Mode {status.mode}."
             if last and status.failsafe and status.mode in ("idle", "land"):
-                text += f" The failsafe {status.failsafe} was in force."
+                text += f" The failsafe {status.failsafe} was active."
             yield Event(time_s, "mode", text)
         last = status.mode
 
@@ -127,7 +131,7 @@ def _being_lost(log: FlightLog) -> Iterator[Event]:
         if fix.lost and not was_lost:
             yield Event(time_s, "lost", LOST)
         elif was_lost and not fix.lost:
-            yield Event(time_s, "found", "It has found itself in its saved map.")
+            yield Event(time_s, "found", "The blimp has found its position on the saved map.")
         was_lost = fix.lost
 
 

@@ -22,7 +22,7 @@ _STYLE_FILE = Path(__file__).with_name("report.css")
 _MAX_REPEATS = 5
 _STRIP_HEIGHT_PX = 16
 _TOUCH_ROLES = {"contact", "score", "bump", "flight_state"}
-_NOT_KNOWN = pages.tag("p", "Not known: nothing in this bag would tell of one.")
+_NOT_KNOWN = pages.tag("p", "Not known: this bag has no topic that records them.")
 
 
 def page(log: FlightLog, incidents: Incidents, events: list[Event]) -> str:
@@ -53,7 +53,7 @@ def _summary(log: FlightLog, incidents: Incidents) -> str:
     if log.topics.keys() & {"score", "contact"}:
         facts.append(("Contacts, by the simulator", len(incidents.contacts)))
     if log.topics.keys() & {"flight_state", "bump"}:
-        facts.append(("Bumps felt", len(incidents.bumps)))
+        facts.append(("Bumps detected", len(incidents.bumps)))
     if log.statuses:
         failsafes = intervals(log, "failsafe")
         stops = ", ".join(f"at {stop.start_s:.1f} s" for stop in failsafes.pop("estop", ()))
@@ -61,7 +61,7 @@ def _summary(log: FlightLog, incidents: Incidents) -> str:
         others = (f"{name}\N{NO-BREAK SPACE}×{len(each)}" for name, each in failsafes.items())
         facts.append(("Other failsafes", ", ".join(others) or "none"))
     if log.bag.cut_short:
-        facts.append(("Recording", "cut short; `fibi recover` makes a standard bag of it"))
+        facts.append(("Recording", "interrupted; `fibi recover` makes a valid copy of it"))
     return box("facts", pages.table((), facts))
 
 
@@ -112,7 +112,7 @@ def _charts(log: FlightLog, incidents: Incidents) -> str:
         "Clearance, m": {
             "ahead": log.line("collision", "ahead"),
             "front range": log.line("front", "range"),
-            "least of all headings": log.line("collision", "least"),
+            "smallest of all headings": log.line("collision", "least"),
         },
         "Collision probability": {"ahead": log.line("collision", "chance")},
         "Battery, V": {"battery": log.line("battery", "volts")},
@@ -121,5 +121,5 @@ def _charts(log: FlightLog, incidents: Incidents) -> str:
     drawn = "".join(
         titled(title, line_plot(lines, length, marks), "seconds") for title, lines in charts.items()
     )
-    key = pages.tag("p", "An upright red line is a contact or a bump.") if drawn and marks else ""
+    key = pages.tag("p", "A vertical red line is a contact or a bump.") if drawn and marks else ""
     return key + drawn

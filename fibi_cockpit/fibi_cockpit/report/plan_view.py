@@ -48,8 +48,12 @@ def plan_view(log: FlightLog, touches: list[Incident]) -> str:
     drawing = titled("Path", Plot(axes.draw(shapes, pins, y_ticks=8), legend), "metres", size)
     if "true path" not in paths:
         return drawing + pages.tag("p", "This is odometry, which drifts. The walls are not known.")
-    note = "Odometry is laid on the true path at its start, so the gap between them is its drift."
-    return drawing + pages.tag("p", note if walls else f"{note} This bag holds no walls.")
+    note = (
+        "The two paths are aligned at the start, so the gap between them is the odometry's drift."
+    )
+    return drawing + pages.tag(
+        "p", note if walls else f"{note} This bag does not contain the walls."
+    )
 
 
 def _paths(log: FlightLog) -> dict[str, tuple[Array, Array]]:
@@ -78,7 +82,7 @@ def _walls(log: FlightLog) -> FloorMap | None:
     complete = floor.cells and floor.columns and not len(floor.cells) % floor.columns
     if complete and floor.cell_m > 0 and math.isfinite(floor.cell_m + floor.x_m + floor.y_m):
         return floor
-    leave_out("maps whose size makes no sense", log.topics["walls"])
+    leave_out("maps with an invalid size", log.topics["walls"])
     return None
 
 

@@ -38,8 +38,8 @@ class Situation:
         """Return the rows of a table, but none about what the bag does not hold."""
         rows = {
             "True speed": speed_in_words(self.true_velocity),
-            "Believed speed": speed_in_words(self.believed_velocity),
-            "Believed clearance": self._clearance_in_words(),
+            "Estimated speed": speed_in_words(self.believed_velocity),
+            "Predicted clearance": self._clearance_in_words(),
             "Front range": _range_in_words(self._range_m),
             "In command": self._status and f"{self._status.commander}, in {self._status.mode}",
             "The pilot intended": self._intention_in_words(),
@@ -56,13 +56,13 @@ class Situation:
         if abs(self.velocity.imag) > max(abs(self.velocity.real), _MOVING_MPS):
             yield "The blimp was sliding sideways, and no motor pushes that way."
         if (error_mps := abs(self.true_velocity - self.believed_velocity)) > _LARGE_ERROR_MPS:
-            yield f"The estimate of its velocity was {error_mps:.2f} m/s wrong."
+            yield f"The estimate of its velocity was wrong by {error_mps:.2f} m/s."
         ahead = math.cos(self.incident.bearing_rad)
         asked_mps, closing_mps = self._forward_mps * ahead, self.velocity.real * ahead
         if abs(ahead) > _END_ON_COSINE and asked_mps > _MOVING_MPS:
-            yield "The blimp was being told to fly that way."
+            yield "The blimp was commanded to fly that way."
         elif abs(ahead) > _END_ON_COSINE and asked_mps <= _MOVING_MPS < closing_mps:
-            yield "The blimp had been told to stop, but too late."
+            yield "The blimp was commanded to stop, but too late."
 
     def _predictor_findings(self) -> Iterator[str]:
         prediction, bearing_rad = self.prediction, self.incident.bearing_rad
@@ -74,7 +74,7 @@ class Situation:
         if not gaps_rad[nearest] <= CONE_RAD / 2:
             yield "That spot was outside the camera's view."
         elif clearance_m > _CLEAR_M:
-            yield f"The predictor missed it, and saw {clearance_m:.2f} m of room there{bound}."
+            yield f"The predictor missed it, and saw {clearance_m:.2f} m of free space there{bound}."
         else:
             yield f"The predictor saw something there, {clearance_m:.2f} m from the camera{bound}."
 
@@ -110,7 +110,7 @@ def speed_in_words(velocity: complex) -> str:
 
 def _bound_in_words(prediction: Prediction, index: int) -> str:
     bounds_m = prediction.clearance_low_m
-    return f" (at least {bounds_m[index]:.2f} m, it thought)" if bounds_m else ""
+    return f" (cautious bound {bounds_m[index]:.2f} m)" if bounds_m else ""
 
 
 def _velocity(log: FlightLog, role: str, time_s: float) -> complex:

@@ -24,7 +24,9 @@ def rates(log: FlightLog) -> str:
         longest = f"{steps_s.max():.2f} s, at {times[steps_s.argmax()]:.1f} s"
         rows.append((topic, len(times), f"{1 / steps_s.mean():.1f}", gaps, longest))
     table = pages.table(("Topic", "Count", "Hz", "Gaps", "Longest wait"), rows)
-    return table and table + pages.tag("p", f"A gap is a wait of over {_GAP_PERIODS} periods.")
+    return table and table + pages.tag(
+        "p", f"A gap is a wait of over {_GAP_PERIODS} times the topic's usual period."
+    )
 
 
 def latency(log: FlightLog) -> str:
@@ -55,7 +57,7 @@ def _why_unknown(log: FlightLog, ages_s: Array) -> str:
             "they arrived, so the camera's clock was ahead of the recorder's"
         )
     if len(ages_s) and np.median(ages_s) < _SAME_S:
-        return "this bag does not tell the time of exposure from that of arrival"
+        return "this bag has the same time for a frame's exposure and its arrival"
     return ""
 
 

@@ -50,7 +50,7 @@ class ManualControl:
     def release(self, driver: object) -> None:
         """Brake, if `driver` was moving it and nothing else has since been given command."""
         if driver and driver is self._driver:
-            self._cancel("it was called off")
+            self._cancel("the move was cancelled")
             just_took_over = time.monotonic() - self._driven_at < 2 * _COMMAND_PERIOD_S
             flight = self._telemetry.flight
             if not flight or flight.mode is Mode.TELEOP or just_took_over:
@@ -78,7 +78,7 @@ class ManualControl:
         while self._requests or time.monotonic() - self._answered_at < _REPORT_DELAY_S:
             await asyncio.sleep(_COMMAND_PERIOD_S / 4)
         if not (flight := self._telemetry.flight):
-            raise FibiError("I cannot hear the blimp.")
+            raise FibiError("I get no data from the blimp.")
         return flight
 
     async def brake(self) -> bool:

@@ -77,7 +77,7 @@ class Move:
             self._arrived_at = now
             return Command()
         elif now - self._progress_at > _STALL_TIMEOUT_S or now - self._began_at > _TIMEOUT_S:
-            self.end(f"I could get no further. {flight.reason}".strip(" ."))
+            self.end(f"I could not move any further. {flight.reason}".strip(" ."))
         else:
             return self._steer(left, now)
         return None

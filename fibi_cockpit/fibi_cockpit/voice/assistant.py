@@ -82,7 +82,7 @@ class Assistant:
         except FibiError as error:
             return Reply(str(error), understood=False)
         except OSError as error:
-            return Reply(f"The photo folder failed: {error.strerror}.", understood=False)
+            return Reply(f"I cannot use the photo folder: {error.strerror}.", understood=False)
         return reply if isinstance(reply, Reply) else Reply(reply)
 
     def take(self) -> str:
@@ -111,7 +111,7 @@ class Assistant:
             case "ShowPicture":
                 name, _ = self._find(slots)
                 if not self._show(name):
-                    return "No cockpit is open to show it in."
+                    return "I cannot show it, because no cockpit is open."
                 return f"{name} is in the cockpit."
             case "PostPicture":
                 return self._ask_to_post(*self._find(slots), speaker)
@@ -136,6 +136,8 @@ class Assistant:
                 return await self._move(motions.to_height(slots, self._height_m()), speaker)
             case "Sidestep":
                 raise motions.no_sidestep(slots)
+            case "Teleop":
+                return await self._teleop()
             case "TakeOff":
                 return await self._take_off(speaker)
             case "Land":
@@ -193,7 +195,7 @@ class Assistant:
         names = spoken_places.find_all(text, fix)
         if not names and (text or kind == "GoTo"):
             words = [
-                f"I know no place called {text or 'that'}.",
+                f"I do not know a place called {text or 'that'}.",
                 places_in_words(fix) if fix else "",
             ]
             said = " ".join(filter(None, [*words, await self._try_to_brake()]))
@@ -240,12 +242,19 @@ class Assistant:
         try:
             flying = await self._manual.brake()
         except FibiError as error:
-            raise FibiError(f'{error} "Emergency stop" cuts the motors.') from None
+            raise FibiError(f'{error} "Emergency stop" stops the motors.') from None
         if not flying:
             return _ALREADY_OFF
         flight = await self._manual.flight()
         holds = flight.mode is Mode.HOLD and flight.commander == "pilot"
         return await self._with_failsafe(f"I am braking to a hover{', to hold this spot' * holds}.")
+
+    async def _teleop(self) -> str:
+        """Hand over to manual control. Like a stop, it never starts the motors."""
+        if (await self._manual.flight()).mode is Mode.IDLE:
+            raise FibiError('My motors are off. Say "take off" to start them in teleop.')
+        await self._manual.set_mode(Mode.TELEOP.value)
+        return await self._with_failsafe("I am in teleop, and will hover until you steer me.")
 
     async def _take_off(self, speaker: Speaker) -> str:
         await self._manual.set_mode(Mode.TELEOP.value)
@@ -269,7 +278,7 @@ class Assistant:
 
     def _status(self) -> str:
         if not (flight := self._telemetry.flight):
-            return "I cannot hear the blimp."
+            return "I get no data from the blimp."
         parts = [f"My mode is {flight.mode.value}."]
         if state := self._telemetry.state:
             (_, _, height_m), (ahead_mps, left_mps, _) = state.position, state.velocity

@@ -11,7 +11,7 @@ from fibi_core.errors import FibiError
 
 _FULL_TURN_DEG = 360.0
 _CENTIMETRES_BELOW_M = 0.2
-_NOT_UNDERSTOOD = "I did not catch which way or how far, so I did not move."
+_NOT_UNDERSTOOD = "I did not understand the direction or the amount, so I did not move."
 
 
 class Direction(NamedTuple):
@@ -68,7 +68,7 @@ class Motion(NamedTuple):
         if move.cut_short:
             return f"{went}, and stopped because {move.cut_short}."
         if self.way.word == "back":
-            return f"{went}. I cannot see behind me, and may not feel a soft touch."
+            return f"{went}. I cannot see behind me, and may not detect a soft touch."
         return f"{went}."
 
     def _in_words(self, done: float) -> str:

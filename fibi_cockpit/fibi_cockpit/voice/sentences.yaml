@@ -31,7 +31,11 @@ intents:
           - (hit|put on|apply|slam on) the brakes
           - (come|slow|slow down) to a [full|complete] (stop|halt|standstill|hover)
           - (full stop|all stop|slow down|leave me alone|hold your horses|cut it out|knock it off|call (it|this) off)
-          - "[{enter}] (hover|manual|teleop) mode"
+          - "[{enter}] hover mode"
+  Teleop:
+    data:
+      - sentences:
+          - "[{enter}] (teleop [mode]|manual (mode|control))"
   EmergencyStop:
     data:
       - metadata: {examples: [emergency stop]}

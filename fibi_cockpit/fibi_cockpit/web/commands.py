@@ -21,7 +21,7 @@ from fibi_core.places import place_name
 from fibi_core.reporting.json_text import as_json
 from fibi_core.signals import Pick
 
-LATE = "Not done: the link held it up. Try again."
+LATE = "Not done: the link delayed it. Try again."
 
 _MAX_STICK_AGE_S = 0.7
 _MAX_COMMAND_AGE_S = 1.5  # No more than the silence after which a page says "No link".
@@ -66,7 +66,9 @@ class Commands:
             case ["say", str(text)] if might_mean_stop(text[:MAX_TEXT_CHARACTERS]):
                 viewer.spawn(self._answer(viewer, number, command), vital=True)
             case _ if viewer.busy >= _MAX_UNDER_WAY:
-                _reply(viewer, number, False, "Not done: it is busy. Try again in a moment.")
+                _reply(
+                    viewer, number, False, "Not done: the cockpit is busy. Try again in a moment."
+                )
             case _:
                 viewer.spawn(self._answer(viewer, number, command))
 
@@ -128,7 +130,7 @@ class Commands:
                 await self._blimp.set_gain(name, float(value))
                 await self.read_gains()
                 return f"{name} is now {value:g}, until the controller restarts."
-        raise FibiError("That is no request that the cockpit knows. Reload the page.")
+        raise FibiError("The cockpit does not know that request. Reload the page.")
 
 
 def _reply(viewer: Viewer, number: int, ok: bool, text: str) -> None:

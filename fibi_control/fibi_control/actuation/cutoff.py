@@ -55,7 +55,7 @@ class Cutoff:
 
     def _answer(self, stopped: bool) -> Verdict:
         if not stopped:
-            return Verdict(False, "Only the supervisor clears a stop.")
+            return Verdict(False, "Only the supervisor can clear a stop.")
         check = StopCheck(time.monotonic())
         locked = self._lock.acquire(timeout=CONFIRM_S)
         self._stops += 1

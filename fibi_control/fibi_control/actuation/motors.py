@@ -89,7 +89,7 @@ class MotorGate:
         if now - self._stranger_at < _STRANGER_LINGERS_S:
             self._locked = "Thrust is arriving from a simulator, a bag or another Fibi."
         elif now - self._thrust_at >= patience_s:
-            self.lock("The controller is silent.")
+            self.lock("The controller sends no thrust commands.")
         elif self.estop and self._thrust.armed:
             self.stop()
         return self._locked

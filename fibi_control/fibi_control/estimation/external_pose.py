@@ -94,7 +94,7 @@ class _FacingCheck:
         least = max(_LEAST_RESPONSE * self._effort, _SURE_SIGMAS * error_mps * self._effort**0.5)
         if self._effort > _LEAST_EFFORT_M2PS2 and size > least:
             wrong = abs(off_rad) > _MOST_FACING_ERROR_RAD
-            remedy = "Its x axis is not the blimp's nose. Set external_pose.yaw_deg."
+            remedy = "Its x axis does not point along the blimp's nose. Set external_pose.yaw_deg."
             self.fault = remedy if wrong else ""
 
 
@@ -127,7 +127,7 @@ class PoseTracker:
     @property
     def fault(self) -> str:
         """Why no pose has counted for a while, in words, or "" if one has."""
-        return (self._refusal or "None has come lately.") if self._lost_s > _LOST_S else ""
+        return (self._refusal or "No pose has arrived recently.") if self._lost_s > _LOST_S else ""
 
     @property
     def errors(self) -> tuple[float, float] | None:
@@ -268,12 +268,12 @@ class PoseTracker:
 def _unfit(pose: ExternalPose, previous: ExternalPose | None) -> str:
     """Return why a pose cannot be a blimp's, in words, or "" if it can."""
     if not math.hypot(*pose.position, *pose.orientation) < _FURTHEST_M:
-        return "It holds NaN, or a number that is far too large."
+        return "It contains NaN, or a number that is far too large."
     unit = abs(math.hypot(*pose.orientation) - 1) < _MOST_NORM_ERROR
     if not unit or pose.orientation == _UNSET_ORIENTATION:
         return "Its orientation is not set."
     if max(map(abs, to_euler(*pose.orientation)[:2])) > _MOST_TILT_RAD:
         return "It is not level. The z axis must point up, for the room and for the body."
     if previous and (pose.position, pose.orientation) == (previous.position, previous.orientation):
-        return "It repeats one pose, as a tracker does that has lost its markers."
+        return "It repeats the same pose. The tracker may have lost its markers."
     return ""

@@ -46,7 +46,7 @@ class ImuCheck:
         flying = self._rested_s < _SETTLES_S
         gravity_error = abs(math.hypot(*self.accel) - GRAVITY)
         if gravity_error > _MAX_GRAVITY_ERROR_MPS2 * (2 if flying else 1):
-            return "It does not feel 9.8 m/s² of gravity. Hold it still, or replace the chip."
+            return "It does not measure 9.8 m/s² of gravity. Hold it still, or replace the chip."
         tilt = tilt_deg(self.accel)
         if tilt > (_MAX_FLYING_TILT_DEG if flying else _MAX_TILT_DEG):
             how = "upside down" if tilt > 135 else "on its side" if tilt > 60 else "tilted"

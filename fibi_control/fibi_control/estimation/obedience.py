@@ -153,7 +153,7 @@ class Obedience:
         if advice := self._trim_advice(body, height, settled, dt):
             self.faults["badly_trimmed"] = advice
         if strained:
-            self.faults["motor_at_limit"] = f"It is the {' and the '.join(strained)} one."
+            self.faults["motor_at_limit"] = f"Check the {' and the '.join(strained)} motor."
 
     def _fit(self, body: Body, means: _Impulses) -> None:
         """Add a block to the fits. Pitch and lift go in as changes, so that no offset counts."""
@@ -220,9 +220,12 @@ class Obedience:
         if turn.value < _REVERSED_GAIN:
             return f"Both side motors are reversed, or their pins are swapped. {_RECALIBRATE}"
         if forward.value < _REVERSED_GAIN:
-            return f"Forward thrust pushes it back: the IMU's mounting may be wrong. {_RECALIBRATE}"
+            return (
+                "Forward thrust seems to push the blimp backward: the IMU's mounting may be "
+                f"wrong. {_RECALIBRATE}"
+            )
         return (
-            "The side motors do not move it. They have no power, something holds the blimp, "
+            "The side motors do not move the blimp. They have no power, something holds the blimp, "
             "or the IMU is broken or turned."
         )
 
@@ -237,7 +240,7 @@ class Obedience:
         lasted = self._lasts("weak", plainly_weak, dt) > _DEAD_FOR_S
         if lasted or (weak and (outweighed or stuck)):
             return (
-                "The vertical motor does not move it. The motor is dead, or the blimp is held, "
+                "The vertical motor does not move the blimp. The motor is dead, or the blimp is held, "
                 "too heavy to rise, or so light that it lies on the ceiling."
             )
         return ""
@@ -259,7 +262,7 @@ class Obedience:
         if not self._lasts("trim", abs(self._load) > (_USUAL_LOAD if warned else _HIGH_LOAD), dt):
             return ""
         if self._load > 0:
-            return "It is heavy, or is losing helium. Top it up, or take ballast off."
+            return "It is heavy, or is losing helium. Add helium, or remove ballast."
         return "It is light. Add ballast."
 
     def _lasts(self, condition: str, holds: bool, dt: float) -> float:

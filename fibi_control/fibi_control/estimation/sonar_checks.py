@@ -97,7 +97,7 @@ class DownSonarCheck:
     def fault(self) -> str:
         """What is wrong with the sonar, in words, or "" if nothing is."""
         if self._too_near >= _COVERED_ECHOES:
-            return "Something is right under it. Uncover it, or lift the blimp."
+            return "Something is very close under it. Uncover it, or lift the blimp."
         if self.stuck:
             return "Its range does not change. Something hangs in its beam, or holds the blimp."
         if self._height.noisy:

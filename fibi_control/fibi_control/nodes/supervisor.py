@@ -32,7 +32,8 @@ _SINGLE_SOURCE: tuple[topics.Topic[Any], ...] = (
 _COMMAND_TOPICS = (topics.CMD_VEL, topics.CMD_VEL_STAMPED)
 _EXTERNAL_PILOT_TOPICS = (topics.EXTERNAL_CMD_VEL, topics.EXTERNAL_CMD_VEL_STAMPED)
 _RIVAL_REMEDY = (
-    "Stop one, or give it another ROS_DOMAIN_ID. A sensor of your own goes under `external`."
+    "Stop one, or give it another ROS_DOMAIN_ID. For your own sensor, use the settings under "
+    "`external`."
 )
 
 
@@ -94,7 +95,10 @@ class SupervisorNode(FibiNode[SupervisorSettings]):
     def warning(self) -> str:
         if self._published.commander != "pilot" or (share := self._supervisor.speed_share) == 1:
             return ""
-        return f"Predictions come late or seldom, so it flies at {share:.0%} of the pilot's speed."
+        return (
+            f"Predictions are late or too few, so the blimp flies at {share:.0%} of the pilot's "
+            "speed."
+        )
 
     def _on_state(self, state: State) -> None:
         self._supervisor.health.on_state(state, self.now())

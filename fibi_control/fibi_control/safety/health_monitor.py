@@ -211,7 +211,7 @@ class HealthMonitor:
             "second_publisher": self.rivals,
             "second_pilot": self.rival_pilots,
             "imu_lost": stale("state") if self.state else "It takes a moment to start.",
-            "link_stalled": "The IMU and the sonars fell silent together.",
+            "link_stalled": "The IMU and the sonars stopped at the same time.",
             "motors_lost": "" if motors_silent else self._motor_fault,
             "battery_lost": stale("battery"),
             "down_sonar_lost": stale("down"),
@@ -233,9 +233,7 @@ class HealthMonitor:
     def doubt_of_link(self, now: float) -> str:
         """Return a caveat for a verdict that late readings or late thrust could have caused."""
         lately = self._hardware and self.since("end of the pings' gap", now) < _STALL_MISLEADS_S
-        return (
-            "The link to the Pi has just stalled, which may be the whole cause." if lately else ""
-        )
+        return "The link to the Pi has just stalled, which may be the only cause." if lately else ""
 
     def _note_ping(self, sonar: str, now: float) -> None:
         """Note that a sonar was heard from through pigpiod, with an echo or without."""

@@ -87,25 +87,25 @@ class Itinerary:
         if mode is Mode.GOTO and len(names) != 1:
             raise FibiError(f"goto takes one place. {known}")
         if not (names := names or self._named()):
-            raise FibiError("There is nowhere to patrol. Name some places first.")
+            raise FibiError("There are no places to patrol. Name some places first.")
         return names
 
     def checked_goal(self, goal: GoalPose) -> tuple[float, float, float]:
         """Return a goal's x, y and heading in `map`, or raise `FibiError`."""
         position, yaw_rad = complex(goal.x_m, goal.y_m), goal.yaw_rad
         if not math.isfinite(goal.x_m + goal.y_m + yaw_rad):
-            raise FibiError("It holds NaN or infinity.")
+            raise FibiError("It contains NaN or infinity.")
         if goal.frame not in ("map", "odom"):
             raise FibiError(f"Its frame must be map or odom, and not {goal.frame[:40]!r}.")
         if not (self.fix and (grid := self.floor_map)):
             raise FibiError(_NO_MAP)
         if self.fix.lost:
-            raise FibiError("The blimp has yet to find itself in its saved map.")
+            raise FibiError("The blimp has not yet found its position on the saved map.")
         if goal.frame == "odom":
             position, yaw_rad = self.fix.to_map(position), yaw_rad + self.fix.yaw_rad
         cell = (position - complex(grid.x_m, grid.y_m)) / grid.cell_m
         if not (0 <= cell.real < grid.columns and 0 <= cell.imag * grid.columns < len(grid.cells)):
-            raise FibiError("It is off the map.")
+            raise FibiError("It is outside the map.")
         return position.real, position.imag, math.remainder(yaw_rad, math.tau)
 
     def _named(self) -> tuple[str, ...]:

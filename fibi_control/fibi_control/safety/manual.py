@@ -81,9 +81,11 @@ class ManualCommands:
             self._command = Command()  # Letting go counts in a forced landing too.
 
         if not (refusal or teleop) and at_rest:
-            refusal = "a control at rest does not take over. `fibi mode teleop` hovers."
+            refusal = "a command of zero speed does not take control. `fibi mode teleop` hovers."
         elif not (refusal or teleop or _differ(command, source.left_on)):
-            refusal = "it has not changed since the mode was set. Let go, and move it again."
+            refusal = (
+                "it has not changed since the mode was set. Release the control, and move it again."
+            )
         idling = at_rest and streaming
         if refusal and not idling:
             self._notify(f"Command ignored: {refusal}", now)
@@ -103,5 +105,7 @@ class ManualCommands:
             remedy = "The link is slow, or the sender's clock is wrong."
             self._notify(f"Command ignored. {clock.refusal} {remedy}", now)
         elif abs(clock.offset_s - followed_s) > _OLDEST_S:
-            self._notify(f"Following commands stamped {stamps_in_words(clock.offset_s)}.", now)
+            self._notify(
+                f"Accepting commands that are stamped {stamps_in_words(clock.offset_s)}.", now
+            )
         return age_s

@@ -78,25 +78,25 @@ class Supervisor:
         if not self.settings.external_pilot:
             self.notify("Command ignored: external_cmd_vel needs `--pilot external`.", now)
         elif not math.isfinite(sum(command)):
-            self.notify("Command ignored: it holds NaN or infinity.", now)
+            self.notify("Command ignored: it contains NaN or infinity.", now)
         else:
             self.on_pilot(command, now)
 
     def on_manual(self, command: Command, now: float, topic: str = "") -> None:
         """Take in a manual command. One that a person means takes over from any flying mode."""
         if not all(map(math.isfinite, command)):
-            self.notify("Command ignored: it holds NaN or infinity.", now)
+            self.notify("Command ignored: it contains NaN or infinity.", now)
             return
         refusal, teleop = "", self.mode is Mode.TELEOP
         if self._stopped:
-            refusal = "the emergency stop is on. `fibi stop --clear` lifts it."
+            refusal = "the emergency stop is on. `fibi stop --clear` clears it."
         elif self.mode is Mode.IDLE:
             refusal = "the mode is idle. `fibi mode teleop` starts flying."
         flyable = self._flyable(command)
         if self._manual.offer(flyable, topic, now, self.health.clock.time(now), refusal, teleop):
             self._change_mode(Event.TAKE_OVER)
             if self.settings.limits.bounded(flyable) != flyable:
-                self.notify("Command clamped to the supervisor's limits.", now)
+                self.notify("Command reduced to the supervisor's limits.", now)
         if not refusal:
             self._note_sidestep(command, now)
 
@@ -118,7 +118,7 @@ class Supervisor:
             # RViz stamps by its own clock, which a Pi with no time server may be far from.
             age_s = self.health.clock.time(now) - goal.stamp if goal.stamp else 0.0
             if _OLDEST_REQUEST_S < age_s < FOREIGN_S:
-                raise FibiError("The link held it up, or the sender's clock is behind.")
+                raise FibiError("The link delayed it, or the sender's clock is behind.")
             self._enter(Mode.GOTO, now, goal=self.itinerary.checked_goal(goal))
         except FibiError as refusal:
             self.notify(f"Goal ignored. {refusal}", now)
@@ -139,7 +139,7 @@ class Supervisor:
             return False, f"There is no mode '{name}'. Choose from: {', '.join(MODES)}."
         mode, flies = Mode(name), name not in (Mode.IDLE, Mode.LAND)
         if flies and stamp and self.health.clock.time(now) - stamp > _OLDEST_REQUEST_S:
-            return False, "The link held the request up. Ask again."
+            return False, "The link delayed the request. Send it again."
         try:
             self._check_pilot(mode)
             self._enter(mode, now, self.itinerary.checked_places(mode, places) if flies else ())
@@ -194,7 +194,7 @@ class Supervisor:
             elif failsafe.response is Response.HOME and self._can_go_home:
                 self._change_mode(Event.SENT_HOME)
         if self.itinerary.given_up and self.mode in (Mode.GOTO, Mode.PATROL):
-            self.notify("The journey has failed, so the blimp holds where it is.", now)
+            self.notify("The journey has failed, so the blimp holds its position.", now)
             self._change_mode(Event.NO_WAY)
         self.health.reserve.flying = self.mode is not Mode.IDLE
         return {failsafe.response for failsafe in in_force}

@@ -47,7 +47,7 @@ class StopLatch:
         try:
             self.write(stopped)
         except OSError as error:
-            return f" A restart will forget this: {error}."
+            return f" This was not saved, so a restart will undo it: {error}."
         return ""
 
     def _create(self) -> None:

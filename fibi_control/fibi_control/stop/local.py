@@ -39,7 +39,7 @@ def stop(namespace: str, latch_anyway: bool = True) -> Outcome:
     why = _nobody_answers(namespace)
     if latch_anyway:
         forgotten = StopLatch(namespace).keep(True)
-        why += forgotten or " One that starts here will be held until `fibi stop --clear`."
+        why += forgotten or " If Fibi starts here, its motors stay off until `fibi stop --clear`."
         # One that is starting listens before it reads the latch, so it cannot miss both.
         with Request(namespace, True, _HARDWARE) as request:
             if request.reached(*_HARDWARE):
@@ -60,7 +60,7 @@ def clear(namespace: str, latch_anyway: bool = True) -> Outcome:
         try:
             StopLatch(namespace).write(False)
         except OSError as error:
-            verdict = Verdict(False, f"The stop is still latched: {error}.")
+            verdict = Verdict(False, f"The stop is still on: {error}.")
     return Outcome(verdict, hardware, simulation)
 
 

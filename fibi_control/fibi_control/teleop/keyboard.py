@@ -14,7 +14,7 @@ from fibi_core.errors import FibiError
 from fibi_core.signals import Command
 
 HELP = """\
-Hold a key to move. The blimp hovers soon after you let go.
+Hold a key to move. The blimp hovers soon after you release it.
   w s   forward, back     a d   turn     q e   arc     r f   up, down     (arrows work too)
   z c   left, right, with a sideways motor
   space hover     t teleop     x explore     l land     k EMERGENCY STOP     Ctrl-C quit"""

@@ -62,7 +62,7 @@ class Bag:
         self.cut_short = contents.cut_short
         if self.cut_short:
             remark(
-                f"{self.path}: is cut short or damaged. What is left of it was read: "
+                f"{self.path}: is incomplete or damaged. The readable part was used: "
                 f"{len(times_ns)} messages, over {self.duration_s:.1f} s."
             )
         return self
@@ -194,8 +194,8 @@ class Bag:
             self._units[topic] = units = range_units(sample)
             if units.readings != 1:
                 remark(
-                    f"{self.path}: {topic} is in {UNIT_NAMES[units.readings]}, and is read so. "
-                    "Have its driver send metres."
+                    f"{self.path}: {topic} is in {UNIT_NAMES[units.readings]}, and was converted. "
+                    "Change its driver to send metres."
                 )
         return self._units[topic]
 

@@ -76,7 +76,7 @@ class Roles:
             if match := [topic for topic in of_type if topic.strip("/") == wanted.strip("/")]:
                 return match[0]
             raise FibiError(
-                f"{self._source}: {wanted} is no {role} topic of it. "
+                f"{self._source}: {wanted} is not a {role} topic in this bag. "
                 f"Give {option} one of: {', '.join(of_type) or 'it has none'}."
             )
         if role == "optics":
@@ -95,7 +95,7 @@ class Roles:
             return topic
         held = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(self._types.items()))
         raise FibiError(
-            f"{self._source}: no {role} topic. It holds: {held or 'nothing'}. "
+            f"{self._source}: no {role} topic. The bag contains: {held or 'nothing'}. "
             f"Record one of type {' or '.join(ROLES[role].types)}."
         )
 

@@ -52,7 +52,7 @@ def _decoded(data: bytes, mode: int) -> Image | None:
 def decode(data: bytes, source: str) -> Image:
     """Decode any format that OpenCV reads, grey or colour, to BGR."""
     if (image := _decoded(data, cv2.IMREAD_COLOR)) is None:
-        raise FibiError(f"{source}: not an image, or cut short, or too large. Give a JPEG or PNG.")
+        raise FibiError(f"{source}: not an image, or incomplete, or too large. Give a JPEG or PNG.")
     return image
 
 

@@ -92,7 +92,7 @@ def _parse(path: Path, lines: Sequence[str]) -> dict[str, float]:
     header = [name.strip().lower() for name in next(reader, [])]
     if header.count("image") != 1 or header.count("range_m") != 1:
         raise FibiError(
-            f"{path}: needs one column headed image, and one range_m. Restore its first row."
+            f"{path}: needs one column named image, and one named range_m. Restore its first row."
         )
     rows: dict[str, float] = {}
     for cells in reader:
@@ -101,13 +101,13 @@ def _parse(path: Path, lines: Sequence[str]) -> dict[str, float]:
             continue
         if len(cells) < header.index("range_m") + 1 or "".join(cells[len(header) :]).strip():
             raise FibiError(
-                f"{where}: has {len(cells)} cells, under {len(header)} headings. Mend the row."
+                f"{where}: has {len(cells)} cells, but there are {len(header)} columns. Fix the row."
             )
         row = dict(zip(header, map(str.strip, cells), strict=False))
         image = row.get("image", "").replace("\\", "/")
         if image.startswith("/") or ".." in image.split("/") or not image:
             raise FibiError(
-                f"{where}: '{image}' is no path inside the set. Mend the row, or delete it."
+                f"{where}: '{image}' is not a path inside the set. Fix the row, or delete it."
             )
         if row["range_m"]:  # Emptying the cell drops the frame.
             range_m = _metres(row["range_m"], where)
@@ -123,6 +123,6 @@ def _metres(cell: str, where: str) -> float:
         range_m = math.nan
     if not (0 < range_m <= _MAX_RANGE_M or range_m == math.inf):
         raise FibiError(
-            f"{where}: range_m is '{cell}'. Give metres, from above 0 to {_MAX_RANGE_M:g}."
+            f"{where}: range_m is '{cell}'. Give metres, above 0 and at most {_MAX_RANGE_M:g}."
         )
     return min(range_m, MAX_CLEARANCE_M)

@@ -62,7 +62,9 @@ def read_poses(path: Path, photos: Sequence[Path], lens_of: LensSource) -> list[
     turns = poses[:, :3, :3]
     rigid = np.allclose(turns @ turns.swapaxes(1, 2), np.eye(3), atol=0.02)
     if not (rigid and np.allclose(poses[:, 3], (0, 0, 0, 1), atol=1e-3)):
-        raise FibiError(f"{path}: a matrix is no rotation and move, by rows. {remedy}")
+        raise FibiError(
+            f"{path}: a matrix is not a rotation and a translation, written row by row. {remedy}"
+        )
     pairs = list(_pairs(photos, lens_of))
     if fault := _fault_of_convention(poses, pairs) or _fault_of_unit(poses, pairs):
         raise FibiError(f"{path}: {fault}")
@@ -113,8 +115,8 @@ def _corrections(poses: Array) -> Iterator[tuple[Array, str]]:
     transposed, backwards = poses.copy(), poses.copy()
     transposed[:, :3, :3] = inverted[:, :3, :3]
     backwards[:, :3, 3] *= -1
-    yield transposed, "its rotations are the wrong way round. Transpose each one."
-    yield backwards, "its moves are the wrong way round. Give camera-to-world matrices."
+    yield transposed, "its rotations are inverted. Transpose each one."
+    yield backwards, "its translations are inverted. Give camera-to-world matrices."
     for axes, name in (
         (np.diag([1.0, -1.0, -1.0]), "OpenGL's (y up, z back)"),
         (OPTICAL_AXES, "a robot's (x ahead, z up)"),

@@ -63,7 +63,7 @@ def read_numbers(path: Path, count: int, remedy: str) -> NDArray[Any]:
         if numbers.size != count or not count or not np.isfinite(numbers).all():
             raise ValueError(f"holds {np.isfinite(numbers).sum()} numbers, not {count}")
     except UnicodeDecodeError:
-        raise FibiError(f"{path}: is not UTF-8 text. Save it as that.") from None
+        raise FibiError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, ValueError) as error:
         raise FibiError(f"{path}: {getattr(error, 'strerror', error)}. {remedy}") from None
     return numbers
@@ -72,7 +72,7 @@ def read_numbers(path: Path, count: int, remedy: str) -> NDArray[Any]:
 def read_matrix_file(path: Path) -> tuple[float, ...]:
     matrix = read_numbers(path, 9, _MATRIX_REMEDY)
     if min(matrix[0], matrix[4]) <= 0 or any(matrix[6:8]):
-        raise FibiError(f"{path}: is no camera matrix, or is transposed. {_MATRIX_REMEDY}")
+        raise FibiError(f"{path}: is not a camera matrix, or is transposed. {_MATRIX_REMEDY}")
     return tuple(matrix.tolist())
 
 

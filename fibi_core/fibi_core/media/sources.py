@@ -103,7 +103,9 @@ class FrameReader:
             for frame in frames:
                 yield frame
         if frame is None and (self._first_error or share == 1):
-            raise self._first_error or FibiError(f"{paths[0]}: holds no frames. Give another.")
+            raise self._first_error or FibiError(
+                f"{paths[0]}: contains no frames. Give another path."
+            )
 
     def count(self, path: Path) -> int:
         """Return the number of frames in a bag."""
@@ -222,7 +224,7 @@ def _files_at(path: Path) -> list[Path]:
         return files
     if any(file.suffix.lower() in images.HEIC_SUFFIXES for file in path.rglob("*")):
         raise FibiError(f"{path}: its photos are HEIC, which cannot be read. Convert them to JPEG.")
-    raise FibiError(f"{path}: holds no images, videos or bags. Give a folder that does.")
+    raise FibiError(f"{path}: contains no images, videos or bags. Give a folder that does.")
 
 
 def _search(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -232,7 +234,7 @@ def _search(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
     elif is_bag(folder):
         for child in folder.glob("[!.]*"):
             if child.suffix.lower() in images.SUFFIXES + images.HEIC_SUFFIXES + VIDEO_SUFFIXES:
-                leave_out("pictures that lie in a bag's folder", child)
+                leave_out("pictures that are inside a bag's folder", child)
         yield folder
     elif folder.resolve() not in parents:  # Links may form a loop.
         # In an RGB-D set, the depth maps are no pictures.
@@ -269,4 +271,4 @@ def _from_video(path: Path) -> Iterator[tuple[float, images.Image]]:
     leave_out(_BROKEN_FRAMES, path, broken)
     # Some formats only estimate their count from their length, so the time must fall short too.
     if min(promised - count - broken, promised - 1 - stamp * rate_hz) > _ROUNDING_FRAMES:
-        remark(f"{path} is cut short: only {count} of its {promised:.0f} frames could be read.")
+        remark(f"{path} is incomplete: only {count} of its {promised:.0f} frames could be read.")

@@ -40,7 +40,7 @@ class Chain:
                 self._layers.append(_LAYERS[operator](*given, **options))
                 latest = output
         except (LookupError, TypeError) as error:  # An operator, input or attribute that is new.
-            raise ValueError(f"it is no plain chain: {error}") from None
+            raise ValueError(f"it is not a simple chain of layers: {error}") from None
         _require(graph.outputs == [latest])
 
     def __call__(self, **inputs: Array) -> Array:
@@ -54,7 +54,7 @@ class Chain:
 
 def _require(holds: object) -> None:
     if not holds:
-        raise ValueError("it is no plain chain")
+        raise ValueError("it is not a simple chain of layers")
 
 
 def _quantise(scale: Array, zero: Array) -> Layer:

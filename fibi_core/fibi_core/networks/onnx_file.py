@@ -104,7 +104,7 @@ def _fields(data: memoryview, names: dict[int, str]) -> dict[str, list[Any]]:
         else:
             size, data = _varint(data) if wire_type == _SIZED else (_FIXED_BYTES[wire_type], data)
             if not 0 <= size <= len(data):
-                raise ValueError("it is cut short")
+                raise ValueError("it is incomplete")
             value, data = data[:size], data[size:]
         if number in names:
             fields[names[number]].append(value)

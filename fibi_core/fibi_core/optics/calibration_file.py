@@ -22,7 +22,9 @@ def read_calibration(path: Path) -> Optics:
         raise FibiError(f"{path}: is not a camera's calibration. {_REMEDY}")
     width, height = (_numbers(path, fields, f"image_{side}", 1)[0] for side in ("width", "height"))
     if not all(0 < side <= _MAX_SIDE_PX and side.is_integer() for side in (width, height)):
-        raise FibiError(f"{path}: image_width and image_height must count pixels. {_REMEDY}")
+        raise FibiError(
+            f"{path}: image_width and image_height must be numbers of pixels. {_REMEDY}"
+        )
     optics = Optics(
         0.0,
         int(width),
@@ -48,7 +50,7 @@ def _numbers(
             float(str(each)) for each in (value if isinstance(value, list) else [value])
         )
     except ValueError:
-        raise FibiError(f"{path}: its {name} holds more than plain numbers. {_REMEDY}") from None
+        raise FibiError(f"{path}: its {name} must contain only numbers. {_REMEDY}") from None
     if count and len(numbers) != count:
         raise FibiError(f"{path}: its {name} has {len(numbers)} numbers, not {count}. {_REMEDY}")
     return numbers

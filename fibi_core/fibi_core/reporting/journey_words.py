@@ -8,7 +8,7 @@ import re
 from fibi_core.places import ARRIVED, FAILED, HOME, SEARCHING, MapFix, Progress
 from fibi_core.signals import Activity
 
-LOST = "Lost: it has yet to find itself in its saved map."
+LOST = "Lost: the blimp has not yet found its position on the saved map."
 NO_MAP = "There is no map. It needs the camera's predictions, from `fibi fly` or `fibi ground`."
 
 _TAKES_NO_ARTICLE = re.compile(rf"^{HOME}$|^(?:my|our|your) |['\u2019]|\d$")

@@ -15,9 +15,11 @@ def read_json(path: Path) -> Any:
     except OSError as error:
         raise FibiError(f"{path}: {error.strerror}. Check the path.") from None
     except RecursionError:
-        raise FibiError(f"{path}: nested too deeply to be Fibi's. Copy it again.") from None
+        raise FibiError(
+            f"{path}: nested too deeply to be a file that Fibi wrote. Copy it again."
+        ) from None
     except ValueError as error:
-        raise FibiError(f"{path}: not valid JSON ({error}). Mend it, or copy it again.") from None
+        raise FibiError(f"{path}: not valid JSON ({error}). Fix it, or copy it again.") from None
 
 
 def as_json(*given: Any, **fields: Any) -> str:

@@ -42,7 +42,7 @@ def _check_updatable(path: Path) -> None:
     if target.exists() and not target.is_file():
         raise FibiError(f"{path}: is not a file. Give another --out.")
     if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
-        raise FibiError(f"{path}: may not be written. Give another --out.")
+        raise FibiError(f"{path}: you do not have permission to write it. Give another --out.")
     if target.exists():
         read_parameter_file(path)
 
@@ -93,8 +93,8 @@ def _edited(path: Path, text: str, values: Overrides, namespace: str, newline: s
 
     if others(before) != others(after) or any(in_force(n, name) != [v] for n, name, v in wanted):
         raise FibiError(
-            f"{path}: is left as it was, since a change would reach its other settings, as through "
-            "an alias. Copy the new values into it by hand."
+            f"{path}: was not changed, because that would also change its other settings, for "
+            "example through a YAML alias. Copy the new values into it by hand."
         )
     return text
 

@@ -81,11 +81,11 @@ def _entry(path: Path, keys: tuple[str, ...], node: yaml.Node) -> Entry:
     text = node.value if isinstance(node, yaml.ScalarNode) else ""
     if "\N{NO-BREAK SPACE}" in "".join((*keys, text)):
         raise FibiError(
-            f"{where}: holds a non-breaking space, as from a web page. Retype the line."
+            f"{where}: contains a non-breaking space, perhaps copied from a web page. Retype the line."
         )
     if MARKER not in keys[1:-1]:
         raise FibiError(
-            f"{where}: '{'.'.join(keys) or text}' is out of place. Nest a node's name, "
+            f"{where}: '{'.'.join(keys) or text}' is in the wrong place. Nest a node's name, "
             f"then '{MARKER}' (two underscores), then 'name: value', as in config/."
         )
     value = construct(path, node)

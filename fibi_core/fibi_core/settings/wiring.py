@@ -78,7 +78,7 @@ class External:
         for sensor, topic in self.sources.items():
             if len(topic) > _MAX_TOPIC_CHARACTERS or not _TOPIC_NAME.fullmatch(topic):
                 raise FibiError(
-                    f"external.{sensor} is no topic's name. Give one such as tof/range, of up to "
+                    f"external.{sensor} is not a valid topic name. Give one such as tof/range, of up to "
                     f"{_MAX_TOPIC_CHARACTERS} letters, digits, _ and /."
                 )
             if (first := users.setdefault(topic.lstrip("/"), sensor)) != sensor:

@@ -49,7 +49,7 @@ def compose(path: Path) -> yaml.Node | None:
         raise FibiError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, OverflowError):
         raise FibiError(
-            f"{path}: has a backslash escape that is no character. Remove it."
+            f"{path}: has a backslash escape that is not a valid character. Remove it."
         ) from None
     if root:
         _check_size(path, root)

@@ -137,7 +137,7 @@ class Sheet:
             figure = pages.figure(decode((self.folder / image).read_bytes(), image), caption)
         except (OSError, FibiError):
             leave_out("pictures on the sheet that can no longer be read", image)
-            figure = pages.tag("p", f"{caption}. Its picture is gone.")
+            figure = pages.tag("p", f"{caption}. Its picture is missing.")
         return f"<label>{figure}<span>{_box(number, dropped)}<b></b></span></label>"
 
 

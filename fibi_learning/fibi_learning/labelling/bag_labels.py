@@ -102,7 +102,7 @@ def _check_frame(message: Any, source: str) -> None:
         return
     jpeg = bytes(message.data)
     if jpeg.rfind(_END_OF_IMAGE) <= jpeg.rfind(_START_OF_SCAN):
-        raise FibiError(f"{source}: its frames are cut short. Record it again.")
+        raise FibiError(f"{source}: its frames are incomplete. Record it again.")
     if not images.brightest_patch(jpeg):  # That is the quickest decoding. It is black, or damaged.
         images.decode(jpeg, source)
 

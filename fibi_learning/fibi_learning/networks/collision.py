@@ -30,7 +30,7 @@ def pretrained(name: str) -> dict[str, Tensor]:
     except OSError as error:
         raise FibiError(
             f"{name}: could not be downloaded from Hugging Face ({error}). "
-            "Go online once, or give --from a model."
+            "Connect to the internet for this first run, or give a model to --from."
         ) from None
 
 

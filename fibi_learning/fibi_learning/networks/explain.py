@@ -55,7 +55,9 @@ class Explainer:
         ends = ("MaxPool", "QLinearAdd") if residual else ("QLinearConv",)
         self._layers = [node.output[0] for node in nodes if node.op_type in ends]
         if not self._layers:
-            raise FibiError(f"{folder}: is not an int8 model, which this needs. Give another.")
+            raise FibiError(
+                f"{folder}: is not an int8 model, and this command needs one. Give another model."
+            )
         model.graph.output.extend(map(helper.make_empty_tensor_value_info, self._layers))
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4

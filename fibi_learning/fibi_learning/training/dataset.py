@@ -176,7 +176,7 @@ def _split(recordings: dict[str, list[S]], hold: bool) -> tuple[list[S], list[S]
         return everything, [], "nothing"
     if len(recordings) == 1:
         cut = max(int(len(everything) * (1 - _HELD_OUT_SHARE)), 1)
-        words = "the end of its only recording, which flatters the scores"
+        words = "the end of its only recording, which makes the scores look too good"
         return everything[:cut], everything[cut + int(len(everything) * _BUFFER_SHARE) :], words
     names = list(recordings)
     held = names[len(names) // 2 % 7 :: 7]

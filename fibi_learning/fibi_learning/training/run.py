@@ -86,7 +86,7 @@ def train(
                 so_far, saved_s = (steps, seconds, mean_loss, curve, after), seconds
                 _save(out, recipe, {"state": learner.state(), "progress": so_far})
         if dataset.holds_back and not after:
-            progress("scoring on what was held out")
+            progress("scoring on the validation frames")
             with tempfile.TemporaryDirectory() as trial:
                 export(learner.network, manifest, frames, Path(trial), keep_float=False)
                 after = dataset.score(Path(trial))
@@ -101,7 +101,7 @@ def train(
             raise FibiError(
                 f"{verdict(before, after, len(validation), recipe.start)} No model was written. "
                 "Collect more, run `fibi audit`, or train for longer. The checkpoint is in "
-                f"{out}: repeat the command with --keep-worse to have the model anyway."
+                f"{out}: repeat the command with --keep-worse to keep the model anyway."
             )
         for path in Path(scratch).iterdir():
             shutil.rmtree(out / path.name, ignore_errors=True)  # From a run that was stopped here.
@@ -160,7 +160,7 @@ def _save(out: Path, recipe: Recipe, state: dict[str, Any]) -> None:
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise FibiError(
-            f"{out}: {error.strerror}. Make room, and repeat the command: it goes on from its "
-            "last checkpoint."
+            f"{out}: {error.strerror}. Free some disk space, and repeat the command. It continues "
+            "from its last checkpoint."
         ) from None
     partial.replace(out / CHECKPOINT_FILE)

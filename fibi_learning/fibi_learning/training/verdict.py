@@ -27,7 +27,7 @@ def verdict(before: Scores | None, after: Scores | None, frames: int, start: str
     if not after:
         return "The model is unchecked: no frames were held out. Give more data, or --validate."
     basis = f"on {frames} held-out frame{'s' * (frames != 1)}"
-    basis += ", which is few to judge by" * (frames < _FEW_FRAMES)
+    basis += ", too few for a reliable score" * (frames < _FEW_FRAMES)
     if not before:
         return f"The model scores {_in_words(after)}, {basis}."
     same = after["error"] == before["error"]

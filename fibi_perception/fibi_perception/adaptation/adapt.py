@@ -45,7 +45,7 @@ def observe(
             start_s = frame.stamp + offset_s + _BETWEEN_BAGS_S
             progress(f"looking at frame {number + 1}")
     for _ in observations.rehearse():
-        progress("looking at the old look")
+        progress("checking on the original images")
     return observations
 
 
@@ -58,7 +58,7 @@ def adapt(observations: Observations, tune: Tuner, out: Path, progress: Progress
     )
     if min(loss.pairs, 3 * check.pairs) < _LEAST_PAIRS:
         raise FibiError(
-            "Too few frames show the same thing from two places, to learn from and to check on. "
+            "Too few frames show the same thing from two positions. "
             "Record a minute or more of flying towards and away from one person, who stands still."
         )
     tune(observations, loss, out, progress)
@@ -94,11 +94,9 @@ def _reason_to_refuse(record: Mapping[str, float]) -> str:
     """Say why the result must be refused, if it must. A NaN fails each test."""
     before, after = record["misfit_before"], record["misfit_after"]
     if not after < (1 - _LEAST_GAIN_SHARE) * before:
-        return f"it fits the odometry no better on frames held out ({after:.2f}, from {before:.2f})"
+        return f"it fits the odometry no better on the test frames ({after:.2f}, from {before:.2f})"
     if not (after < record["misfit_of_a_constant"] and record["spread_kept"] > _LEAST_SPREAD_SHARE):
-        return (
-            "it has collapsed, or the scene moved: its distances say no more than a constant would"
-        )
+        return "its distances are no better than a constant, so training failed or the scene moved"
     if not record["old_look_change"] < _MOST_FORGOTTEN_SHARE:
-        return f"its distances in the old look changed by {record['old_look_change']:.0%}"
+        return f"its distances on the original images changed by {record['old_look_change']:.0%}"
     return ""

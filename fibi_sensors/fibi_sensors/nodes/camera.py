@@ -44,7 +44,9 @@ class CameraNode(ExpendableNode[CameraSettings]):
         try:
             validate_topic_name(self._relayed)
         except InvalidTopicNameException:
-            raise FibiError(f"camera: '{self._relayed}' is no topic's name. Correct it.") from None
+            raise FibiError(
+                f"camera: '{self._relayed}' is not a valid topic name. Correct it."
+            ) from None
         return self.resolve_topic_name(self._relayed) == self.resolve_topic_name(topics.CAMERA.name)
 
     def _publish(self, encoder: FrameEncoder, stamp: float, picture: bytes | images.Image) -> None:
@@ -60,7 +62,10 @@ class CameraNode(ExpendableNode[CameraSettings]):
             threads = [thread for thread in threads if thread.is_alive()]
             running = self._capture in threads
             if running and time.monotonic() > self._hung_at:
-                self.report("The camera hangs. If reopening does not mend it, restart Fibi.")
+                self.report(
+                    "The camera has stopped responding, and will be opened again. If that fails, "
+                    "restart Fibi."
+                )
                 running = False
             if not running and len(threads) < _MAX_HUNG_THREADS:
                 self._hung_at = time.monotonic() + self.parameters.settings.hang_s + OPEN_TIMEOUT_S

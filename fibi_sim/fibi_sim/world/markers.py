@@ -31,7 +31,9 @@ def hang_markers(world: World, hull: Hull, count: int, rng: Random) -> tuple[Wor
     """Return the world with markers on a flat, open wall, and their place, facing along x."""
     stretches = (_stretch_of_wall(world, hull, rng) for _ in range(_WALL_TRIES))
     if not (spot := next(filter(None, stretches), None)):
-        raise FibiError("No flat wall here is 1 m long with 2 m free before it, as markers need.")
+        raise FibiError(
+            "No flat wall here is 1 m long with 2 m of free space in front. Markers need such a wall."
+        )
     builder, height_m = Builder(world.materials), CRUISE_HEIGHT_M + rng.uniform(-0.15, 0.15)
     builder.room = world.room_at(spot.x, spot.y)
     for number in range(count):
@@ -57,7 +59,9 @@ def stage_approach(
         hung, spot = hang_markers(world, hull, count, rng)
         if start := _start_in_view(hung, spot, starts, rng):
             return hung, spot, start
-    raise FibiError("This building has no wall with room for markers before it. Give another seed.")
+    raise FibiError(
+        "This building has no wall with enough free space for markers. Give another seed."
+    )
 
 
 def _start_in_view(world: World, spot: Place, starts: Array, rng: Random) -> Place | None:

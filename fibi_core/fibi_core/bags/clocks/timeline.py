@@ -119,18 +119,18 @@ class Timeline:
             numbers[topic.rows] = number
         shifts, steps = recorder_clock.steps(times, numbers, stamped)
         if recorder_clock.is_unusable(times + shifts, stamped):
-            self.notes.append("its times of arrival are of no use, so its stamps are used alone.")
+            self.notes.append("its arrival times are not usable, so only its stamps are used.")
             return self._origin_ns + _nanoseconds(recorder_clock.from_stamps(len(times), stamped))
         if steps:
             others = f", and {len(steps) - 1} more times" if steps[1:] else ""
             self.notes.append(
-                f"the recorder's clock stepped, or the recording paused, by "
-                f"{max(steps, key=abs):+,.1f} s{others}. That is taken out."
+                f"the recorder's clock jumped, or the recording paused, by "
+                f"{max(steps, key=abs):+,.1f} s{others}. The times are corrected for that."
             )
         if (paced := recorder_clock.rate_correction(times + shifts, stamped)) is not None:
             self.notes.append(
-                "its stamps run at another rate than the recorder's clock, as a simulator's do. "
-                "Their rate is kept."
+                "its stamps and the recorder's clock run at different rates, as in a simulation. "
+                "The rate of the stamps is used."
             )
             shifts += paced
         return recorded_ns + _nanoseconds(shifts)
@@ -151,7 +151,7 @@ class Timeline:
             if topic.has_header and (unset := ~self._usable[name]).any():
                 self.stamps_ns[name][unset] = self.times_ns[topic.rows[unset]]
                 if unset.sum() >= MIN_MESSAGES:
-                    fault = "the clock of {} is unset or stands still. Times of arrival are used."
+                    fault = "the clock of {} is not set, or does not run. Arrival times are used."
                     self._faults[fault].append(name)
 
     def _frames_of(self, camera: str) -> Integers:
@@ -250,7 +250,7 @@ def _describe_fault(pieces: list[_Run]) -> str:
     """Say what was wrong with a topic's clock, with {} for the topic."""
     shifts_s = [run.shift_s for run in pieces]
     if step_s := max(shifts_s) - min(shifts_s):
-        return f"the clock of {{}} steps by {step_s:,.1f} s. Its stamps are corrected."
+        return f"the clock of {{}} jumps by {step_s:,.1f} s. Its stamps are corrected."
     if shifts_s[0]:
         side = "behind" if shifts_s[0] > 0 else "ahead of"
         how_far = f"{abs(shifts_s[0]):,.1f} s {side}"

@@ -43,7 +43,7 @@ def _backbone() -> nn.Module:
     except OSError as error:
         raise FibiError(
             f"{_BACKBONE}: could not be downloaded from Hugging Face ({error}). "
-            "Go online once, or leave out --teacher."
+            "Connect to the internet for this first run, or leave out --teacher."
         ) from None
 
 

@@ -108,7 +108,9 @@ def _read_annotations(folder: Path) -> list[_Annotation]:
     found = []
     for path in (path for path in files if path.suffix.lower() == ".xml"):
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise FibiError(f"{path}: over 1 MB, so no photo's annotation. Move it elsewhere.")
+            raise FibiError(
+                f"{path}: over 1 MB, which is too large for an annotation. Move it elsewhere."
+            )
         try:
             root = ElementTree.fromstring(path.read_bytes().strip(b" \t\r\n"))
             if root.tag != "annotation":
@@ -118,10 +120,10 @@ def _read_annotations(folder: Path) -> list[_Annotation]:
             else:
                 leave_out("annotations with no JPEG or PNG photo of the same name", path)
         except (ElementTree.ParseError, ValueError, LookupError) as error:
-            raise FibiError(f"{path}: {error}. Mend it in LabelImg, as PascalVOC.") from None
+            raise FibiError(f"{path}: {error}. Fix it in LabelImg, as PascalVOC.") from None
     used = {annotation.photo for annotation in found}
     for photo in (photo for each in photos.values() for photo in each if photo not in used):
-        leave_out("photos with no XML file, which nobody may have looked at", photo)
+        leave_out("photos with no XML file, which may not be annotated yet", photo)
     return found
 
 
@@ -140,7 +142,7 @@ def _photo_for(path: Path, root: ElementTree.Element, photos: dict[str, list[Pat
 def _number(text: str | None) -> float:
     """Parse a number of pixels. A tool that follows the user's locale writes a decimal comma."""
     if not math.isfinite(number := float((text or "").strip().replace(",", ".") or 0)):
-        raise ValueError(f"{text} is no number of pixels")
+        raise ValueError(f"{text} is not a number of pixels")
     return number
 
 
@@ -209,6 +211,6 @@ def _annotated(annotation: _Annotation, on_stored: bool) -> Annotated | None:
     lost = len(annotation.boxes) - len(boxes)
     leave_out("boxes that are empty, or outside their photo", annotation.path, lost)
     if lost and not boxes:  # It would teach that the photo holds nothing.
-        leave_out("photos whose every box is left out", annotation.photo)
+        leave_out("photos with no usable box", annotation.photo)
         return None
     return Annotated(image, boxes)

@@ -57,8 +57,8 @@ def _layout(file: MapFile) -> Layout:
     outlines = trace(cleaned.floor, file.resolution_m)
     if (count := sum(len(outline.corners) for outline in outlines)) > MAX_WALLS:
         raise FibiError(
-            f"{file.path}: has {count:,} stretches of wall, and the most is {MAX_WALLS:,}. "
-            "Crop the image, or paint out its noise."
+            f"{file.path}: has {count:,} wall segments, and the limit is {MAX_WALLS:,}. "
+            "Crop the image, or erase its noise."
         )
     return Layout(cleaned, outlines, _bays(cleaned.floor))
 

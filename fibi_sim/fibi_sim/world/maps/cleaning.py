@@ -51,7 +51,9 @@ def clean(file: MapFile) -> Cleaned:
     count, labels = cv2.connectedComponents(wide, connectivity=4)
     areas_m2 = np.bincount(labels[wide > 0], minlength=count) * CELL_M**2
     if not areas_m2.any():
-        raise FibiError(f"{file.path}: has no room for a blimp. Check resolution and negate.")
+        raise FibiError(
+            f"{file.path}: has no space large enough for a blimp. Check resolution and negate."
+        )
     rooms_m2 = areas_m2[areas_m2 >= _LEAST_ROOM_M2].sum()
     # A drawing often has white paper all round the building.
     rim_shares = np.bincount(labels[rim], minlength=count) / max(rim.sum(), 1)
@@ -59,7 +61,7 @@ def clean(file: MapFile) -> Cleaned:
         areas_m2[rim_shares > _OUTDOOR_RIM_SHARE] = 0
     if areas_m2.max() > MAX_FLOOR_M2:
         raise FibiError(
-            f"{file.path}: has {areas_m2.max():,.0f} m² of floor, and the most is "
+            f"{file.path}: has {areas_m2.max():,.0f} m² of floor, and the limit is "
             f"{MAX_FLOOR_M2:,} m². {_TOO_LARGE}"
         )
     floor = labels == areas_m2.argmax()
@@ -72,7 +74,7 @@ def _resampled(file: MapFile, occupied: Array, free: Array) -> tuple[FloorGrid, 
     left, bottom, width, height = cv2.boundingRect(_bytes(free))
     if (side_m := max(width, height) * file.resolution_m) > MAX_SIDE_M:
         raise FibiError(
-            f"{file.path}: is {side_m:.0f} m across, and the most is {MAX_SIDE_M:.0f} m. "
+            f"{file.path}: is {side_m:.0f} m across, and the limit is {MAX_SIDE_M:.0f} m. "
             + _TOO_LARGE
         )
     margin = math.ceil(_MARGIN_M / file.resolution_m)

@@ -149,4 +149,4 @@ def _read_image(path: Path) -> tuple[Array, Array]:
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError):
-        raise FibiError(f"{path}: is not an image, or is cut short. Give a PGM or PNG.") from None
+        raise FibiError(f"{path}: is not an image, or is incomplete. Give a PGM or PNG.") from None

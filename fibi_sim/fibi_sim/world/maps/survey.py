@@ -36,9 +36,9 @@ class Survey(NamedTuple):
             f"{self.floor_m2:.0f} m² of floor."
         ]
         if self.apart_m2:
-            lines.append(f"Left out {self.apart_m2:.0f} m² more, to which no opening leads.")
+            lines.append(f"Left out {self.apart_m2:.0f} m² more, which has no opening to the rest.")
         if self.specks:
-            lines.append(f"Left out lone occupied cells, as noise: {self.specks}.")
+            lines.append(f"Left out single occupied cells, as noise: {self.specks}.")
         needs = f"The blimp needs doorways of {self.needed_width_m:.2f} m"
         named = ["{width_m:.2f} m at ({x_m}, {y_m})".format(**d) for d in self.narrow_doorways]
         if not named:
