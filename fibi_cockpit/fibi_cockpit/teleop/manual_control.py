@@ -81,8 +81,8 @@ class ManualControl:
             raise FibiError("I get no data from the blimp.")
         return flight
 
-    async def brake(self) -> bool:
-        """End any move or mode in `hold`, or in a plain hover if it cannot hold.
+    async def brake(self, hold: bool = True) -> bool:
+        """End any move or mode in `hold`, or in `teleop` if it cannot or should not hold.
 
         Return False in `idle`, whose motors must not start.
         """
@@ -90,7 +90,7 @@ class ManualControl:
         if (flight := await self.flight()).mode is Mode.IDLE:
             return False
         self.release(self._driver)
-        if not await self._hold(flight):
+        if not (hold and await self._hold(flight)):
             await self._request(Mode.TELEOP.value)
         return True
 

@@ -251,9 +251,8 @@ class Assistant:
 
     async def _teleop(self) -> str:
         """Hand over to manual control. Like a stop, it never starts the motors."""
-        if (await self._manual.flight()).mode is Mode.IDLE:
+        if not await self._manual.brake(hold=False):
             raise FibiError('My motors are off. Say "take off" to start them in teleop.')
-        await self._manual.set_mode(Mode.TELEOP.value)
         return await self._with_failsafe("I am in teleop, and will hover until you steer me.")
 
     async def _take_off(self, speaker: Speaker) -> str:
