@@ -8,7 +8,11 @@ import time
 import graph
 from support.outsider import Outsider
 
+# Valgrind does each fused multiply-add in software, so that `tiny` would take half a second.
+# These kernels of OpenBLAS have none. They take more instructions, and a thirtieth of the time.
+_WITHOUT_FMA = "env", "OPENBLAS_CORETYPE=Sandybridge"
 _CALLGRIND = (
+    *_WITHOUT_FMA,
     *("valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts", "--fair-sched=yes"),
     *("--instr-atstart=no", "--trace-children=yes", "--separate-threads=yes"),
     *("--compress-strings=no", "--compress-pos=no"),

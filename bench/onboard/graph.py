@@ -38,7 +38,7 @@ class Graph(NamedTuple):
         deadline = time.monotonic() + _TAKE_OFF_S
         while not (answer := outsider.call(SetMode, topics.SET_MODE, mode="explore")).accepted:
             if time.monotonic() > deadline:
-                sys.exit(f"It does not take off. Is this machine busy? {answer.reason}")
+                sys.exit(f"{self.log()}It does not take off. Is the core busy? {answer.reason}")
             time.sleep(1)
         time.sleep(_SETTLE_S)
 
