@@ -55,10 +55,10 @@ def test_it_explores_on_a_laptops_predictions_and_hovers_when_the_link_is_cut(
     )
     wait_for(lambda: board_state(hosts)["distance_m"] > 0.5, "it to fly")
 
-    silences = blimp.output.count("predictor or the pilot sends no data")
+    silences = blimp.output.count("predictor or the pilot sends no fresh data")
     ip("-n", hosts[LAPTOP], "link", "set", "wifi", "down")
     wait_for(
-        lambda: blimp.output.count("predictor or the pilot sends no data") > silences,
+        lambda: blimp.output.count("predictor or the pilot sends no fresh data") > silences,
         "the failsafe",
     )
     until_s = board_state(hosts)["duration_s"] + 8  # Long enough for unsent packets to pile up.

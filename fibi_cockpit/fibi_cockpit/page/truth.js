@@ -14,7 +14,7 @@ export function onWalls(message) {
 
 export function showTruth({ truth, score }) {
   const [distance, contacts, coverage] = score ?? [];
-  write($("score"), score ? `${distance.toFixed(0)} m, ${contacts} contacts, ${(100 * coverage).toFixed(0)} % seen` : "");
+  write($("score"), score ? `${distance.toFixed(0)} m, ${contacts} contacts, ${(100 * coverage).toFixed(0)}% coverage` : "");
   if (!(walls && truth)) return;
   $("truth-card").hidden = false;
   const [x, y] = truth;

@@ -41,7 +41,7 @@ def plan_view(log: FlightLog, touches: list[Incident]) -> str:
         legend[name] = _PATH_COLOURS[name]
         shapes += axes.curve(thinned.real, thinned.imag, legend[name])
     legend |= {"contact or bump": _TOUCH_COLOUR} if touches else {}
-    legend |= {"in the way": "#808080", "flown over": "#8080804d"} if walls else {}
+    legend |= {"obstacle": "#808080", "low furniture": "#8080804d"} if walls else {}
     pins = _pins(axes, *(paths.get("true path") or paths["odometry"]), touches)
     aspect = axes.x.span / axes.y.span
     size = f"height:auto;aspect-ratio:{aspect:.4f};max-width:{_MAX_HEIGHT_PX * aspect:.0f}px"

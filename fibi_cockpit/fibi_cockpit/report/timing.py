@@ -44,7 +44,7 @@ def latency(log: FlightLog) -> str:
         if len(each)
     ]
     note = pages.tag("p", f"The camera's own latency is not known: {unknown}.") if unknown else ""
-    return pages.table(("Stage", "p50, ms", "p99, ms"), rows) + note
+    return pages.table(("Stage", "Median, ms", "99th percentile, ms"), rows) + note
 
 
 def _why_unknown(log: FlightLog, ages_s: Array) -> str:
