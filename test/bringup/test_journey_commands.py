@@ -118,7 +118,7 @@ def test_the_commands_name_places_and_see_each_journey_to_its_end(start, outside
     goto = set_off("goto", "home")
     assert fibi("patrol", "living", "room,", "home").returncode == 0
     assert goto.wait() == 1
-    assert "cut short: the mode is now patrol" in goto.output
+    assert "interrupted: the mode is now patrol" in goto.output
     assert flight.next(lambda state: state.mode == "patrol").places == ["living room", "home"]
 
     goto = set_off("goto", "home")

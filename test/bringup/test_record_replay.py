@@ -127,7 +127,7 @@ def test_a_strangers_bag_is_replayed_and_one_with_no_camera_is_explained(tmp_pat
     assert f"{len(frames) - 1} frames were predicted" in done.stdout
     assert "frames that are empty or damaged: 1" in done.stderr
     blind = write_bag(tmp_path / "blind", {"/tof": ranges})
-    assert "It holds: /tof (sensor_msgs/msg/Range)" in refusal("replay", blind)
+    assert "The bag contains: /tof (sensor_msgs/msg/Range)" in refusal("replay", blind)
 
 
 def test_a_tap_on_a_person_is_played_too(tmp_path):

@@ -30,11 +30,11 @@ def stated(fov_deg, height=240):
     ("devices", "optics", "words"),
     [
         (V2, UNKNOWN, "sees 62°"),
-        (V2, calibrated(120), "your own, of 120°"),
+        (V2, calibrated(120), "your own lens, set to 120°"),
         (V2_CROPPED, stated(26), "sees 26°"),
         (V3_WIDE, stated(86), "sees 86°"),
         (V3_WIDE, stated(102, height=180), "sees 102°"),
-        (HQ, stated(50), "your own, of 50°"),
+        (HQ, stated(50), "your own lens, set to 50°"),
     ],
 )
 def test_a_view_that_agrees_passes(devices, optics, words):
@@ -46,8 +46,8 @@ def test_a_view_that_agrees_passes(devices, optics, words):
     [
         (V2_CROPPED, UNKNOWN, "zoomed in 2.6 times.*sensor_mode"),
         (V2_CROPPED, calibrated(62), "zoomed in 2.6 times"),
-        (V2, stated(100), "sees 62°.*for 100°"),
-        (media_devices("ov5647 10-0036", "2592x1944"), UNKNOWN, "sees 5[34]°.*for 62°"),
+        (V2, stated(100), "sees 62°.*assumes 100°"),
+        (media_devices("ov5647 10-0036", "2592x1944"), UNKNOWN, "sees 5[34]°.*assumes 62°"),
         (V3_WIDE, stated(102), "sees 86°.*lens.fov_deg"),
         (HQ, UNKNOWN, "unknown view"),
     ],
