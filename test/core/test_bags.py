@@ -47,7 +47,9 @@ def test_other_peoples_bags_are_read_in_any_form(tmp_path, storage, form):
 
 def test_every_real_bag_is_reported_on_or_refused_with_what_it_holds(real_data, tmp_path):
     for index, bag in enumerate(sorted((real_data / "bags").iterdir())):
-        assert "no camera topic. The bag contains: " in refusal("label", bag, "--out", tmp_path / "labels")
+        assert "no camera topic. The bag contains: " in refusal(
+            "label", bag, "--out", tmp_path / "labels"
+        )
         assert fibi("report", bag, "--out", tmp_path / f"{index}.html").returncode == 0
     assert all(len(contents(bag)) > 100 for bag in (real_data / "flights").iterdir())
 
