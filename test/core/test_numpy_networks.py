@@ -7,6 +7,7 @@ from onnx import numpy_helper
 
 from fibi_core import inference
 from fibi_core.networks.chain import Chain
+from fibi_core.networks.convolution import convolution
 from fibi_core.networks.onnx_file import read_graph
 from fibi_perception.models.manifest import NETWORK_FILE, SHIPPED_DIR
 
@@ -31,6 +32,22 @@ def test_tiny_answers_as_on_onnx_runtime():
         levels = random.integers(0, 256, (1, 3, 64 // block, 96 // block))
         image = np.kron(levels, np.ones((block, block))).astype(np.float32)
         assert ours(image=image) == pytest.approx(theirs(image=image), abs=1e-4)
+        np.testing.assert_array_equal(ours(image=image.astype(np.uint8)), ours(image=image))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 24])
+@pytest.mark.parametrize(
+    ("size", "kernel", "stride"),
+    [((6, 8), 3, 1), ((4, 4), 3, 1), ((7, 8), 3, 1), ((6, 8), 3, 2), ((6, 8), 1, 1)],
+)
+def test_each_way_to_convolve_gives_the_exact_sums(size, kernel, stride, channels):
+    random, picture = np.random.default_rng(0), np.zeros((*size, channels), np.float32)
+    filters = random.integers(-127, 128, (kernel, kernel, channels, 5), np.int8)
+    add_up = convolution(picture, filters, [stride, stride])
+    picture[...] = random.integers(0, 256, picture.shape)
+    rows, columns = (range(0, side - kernel + 1, stride) for side in size)
+    patches = [[picture[r : r + kernel, c : c + kernel] for c in columns] for r in rows]
+    np.testing.assert_array_equal(add_up(), np.tensordot(np.array(patches, int), filters, 3))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 
 from fibi_core.geometry import clamp
 from fibi_core.settings.body import Body
@@ -31,12 +32,14 @@ class _Budget:
         if not amount or axis >= len(self._mixing):
             return amount
         changes_n, share = [amount * gain for gain in self._mixing[axis]], 1.0
-        for force_n, change_n in zip(self._forces_n, changes_n, strict=True):
+        for motor, change_n in enumerate(changes_n):
+            force_n = self._forces_n[motor]
             room_n = self._most_n - force_n if change_n > 0 else force_n - self._least_n
-            room_n = share_of_room * max(room_n, 0.0)
+            room_n = share_of_room * room_n if room_n > 0 else 0.0
             if abs(change_n) > room_n + _ROUNDING_N:
                 share = min(share, room_n / abs(change_n))
-        self._forces_n = [f + share * c for f, c in zip(self._forces_n, changes_n, strict=True)]
+        for motor, change_n in enumerate(changes_n):
+            self._forces_n[motor] += share * change_n
         return (1 - share) * amount
 
 
@@ -65,7 +68,7 @@ class Mixer:
         """Return the motor commands for a wrench that is within the limits."""
         least_share, shares = max(least_share, body.dead_band), []
         for motor, gains in zip(MOTORS, zip(*body.matrix.mixing, strict=True), strict=False):
-            force_n = sum(gain * amount for gain, amount in zip(gains, wrench, strict=False))
+            force_n = sum(map(operator.mul, gains, wrench))
             shares.append(self._pulsed(motor, force_n / body.thrust_n, least_share))
         return Thrust.of(shares)
 

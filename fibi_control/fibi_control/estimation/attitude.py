@@ -34,7 +34,8 @@ class AttitudeFilter:
     def turn(self, gyro: Vector, dt: float) -> Vector:
         """Advance, and return the attitude halfway, where the accelerometer's sample belongs."""
         self.rates = gyro[0] - self.bias[0], gyro[1] - self.bias[1], gyro[2] - self.bias[2]
-        roll, pitch, yaw = (rate * dt for rate in euler_rates(self.roll, self.pitch, self.rates))
+        roll_rate, pitch_rate, yaw_rate = euler_rates(self.roll, self.pitch, self.rates)
+        roll, pitch, yaw = roll_rate * dt, pitch_rate * dt, yaw_rate * dt
         halfway = self.roll + roll / 2, self.pitch + pitch / 2, self.yaw + yaw / 2
         self.roll, self.pitch = wrap(self.roll + roll), wrap(self.pitch + pitch)
         self.yaw = wrap(self.yaw + yaw)

@@ -206,8 +206,8 @@ class Estimator:
         """Advance on thrust and drag alone, and return the change of level velocity."""
         body = self.settings.body
         spin_up = 1 - math.exp(-dt / body.motor_lag_s)
-        motors = zip(self._forces_n, thrust.shares, strict=True)
-        self._forces_n = [now + spin_up * (body.force_n(share) - now) for now, share in motors]
+        for motor, share in enumerate(thrust.shares):
+            self._forces_n[motor] += spin_up * (body.force_n(share) - self._forces_n[motor])
         self._wrench = wrench = body.matrix.wrench(self._forces_n)
         lift_n = wrench.vertical_n - body.drag_vertical_nspm * self.height.climb_mps
         up_mps2 = lift_n / body.vertical_mass_kg

@@ -28,15 +28,20 @@ class GainFit:
     def __init__(self, least_noise: float, memory: int) -> None:
         """Give `memory` in samples, and `least_noise` in the output's unit."""
         self._least_variance, self._keep = least_noise**2, 1 - 1 / memory
-        self._sums = [0.0] * 7
+        self._sums: tuple[float, ...] = (0.0,) * 7
 
     def add(self, achieved: float, first: float, second: float = 0.0) -> None:
         surplus = achieved - first - second
-        terms = (
-            *(first * first, first * second, second * second),
-            *(first * surplus, second * surplus, surplus * surplus, 1.0),
+        keep, (aa, ab, bb, a_surplus, b_surplus, surplus_squared, count) = self._keep, self._sums
+        self._sums = (
+            keep * aa + first * first,
+            keep * ab + first * second,
+            keep * bb + second * second,
+            keep * a_surplus + first * surplus,
+            keep * b_surplus + second * surplus,
+            keep * surplus_squared + surplus * surplus,
+            keep * count + 1.0,
         )
-        self._sums = [self._keep * old + new for old, new in zip(self._sums, terms, strict=True)]
 
     @property
     def excitation(self) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -110,15 +111,9 @@ class Obedience:
         hanging_mps2 += body.lever_m * (roll_rate**2 + pitch_rate**2)
         lift_n = body.vertical_mass_kg * (up_mps2 - hanging_mps2)
         lift_n += body.drag_vertical_nspm * climb_mps
-        more = (
-            *(force_n * dt for force_n in forces_n),
-            turn_nms,
-            roll_nms,
-            pitch_nms,
-            lift_n * dt,
-            dt,
-        )
-        self._block = _Impulses(*map(sum, zip(self._block, more, strict=True)))
+        pushes_ns = [force_n * dt for force_n in forces_n]
+        more = *pushes_ns, turn_nms, roll_nms, pitch_nms, lift_n * dt, dt
+        self._block = _Impulses(*map(operator.add, self._block, more))
         return self._block.seconds > _BLOCK_S - dt / 2
 
     def judge(
@@ -158,7 +153,7 @@ class Obedience:
     def _fit(self, body: Body, means: _Impulses) -> None:
         """Add a block to the fits. Pitch and lift go in as changes, so that no offset counts."""
         last, usual = self._last_means or means, self._usual or means
-        change = _Impulses(*(new - old for new, old in zip(means, usual, strict=True)))
+        change = _Impulses(*map(operator.sub, means, usual))
         usual = _Impulses(*(u + c / _USUAL_BLOCKS for u, c in zip(usual, change, strict=True)))
 
         left, right, vertical, *sideways = body.matrix.effects.values()

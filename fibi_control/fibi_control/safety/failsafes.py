@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
@@ -88,3 +89,9 @@ FAILSAFES = (
     Failsafe("predictor_slow", "Predictions are late or too few.", Response.LIMIT),
     Failsafe("external_pose_lost", "The external pose is not being used.", Response.WARN),
 )
+_RANKS = {failsafe.name: rank for rank, failsafe in enumerate(FAILSAFES)}
+
+
+def called_for(names: Iterable[str]) -> list[Failsafe]:
+    """Return the failsafes with these names, gravest first. Any other name is ignored."""
+    return [FAILSAFES[rank] for rank in sorted(_RANKS[name] for name in names if name in _RANKS)]

@@ -6,7 +6,7 @@ import contextlib
 import math
 from collections.abc import Sequence
 
-from fibi_control.safety.failsafes import FAILSAFES, Failsafe, Response
+from fibi_control.safety.failsafes import FAILSAFES, Failsafe, Response, called_for
 from fibi_control.safety.governor import Governor, Orders
 from fibi_control.safety.health_monitor import HealthMonitor
 from fibi_control.safety.height_target import HeightTarget
@@ -184,7 +184,7 @@ class Supervisor:
 
     def _respond(self, faults: dict[str, str], now: float) -> set[Response]:
         """Make the changes of mode that faults or a failed journey call for. Return the responses."""
-        in_force = [failsafe for failsafe in FAILSAFES if failsafe.name in faults]
+        in_force = called_for(faults)
         self._latched = {each.name: faults[each.name] for each in in_force if each.latches}
         for failsafe in in_force:
             if failsafe.response is Response.STOP and (self.settings.hardware or failsafe.latches):
@@ -292,7 +292,7 @@ class Supervisor:
         if self.mode in AUTONOMY and self.health.awaits_first_command(now):
             faults.pop("predictor_silent", None)  # It hovers, but nothing has failed.
         notice = self._notice if now - self._notice_at < _NOTICE_LASTS_S else self._ending
-        in_force = [failsafe for failsafe in FAILSAFES if failsafe.name in faults]
+        in_force = called_for(faults)
         # Outside autonomy, what only holds it back matters least.
         if self.mode not in AUTONOMY:
             in_force.sort(key=lambda failsafe: failsafe.response is Response.HOVER)

@@ -8,19 +8,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from fibi_core.networks.convolution import Array, Convolution, convolution
 from fibi_core.networks.onnx_file import Graph
 
-Array = NDArray[Any]
 Layer = Callable[[Array], Array]
 
 _ONLY_VALUE = {"group": 1, "dilations": 1, "alpha": 1, "beta": 1, "axis": 1, "allowzero": 0}
+_LEVEL_BY_LEVEL = "Sub", "Mul", "QuantizeLinear"
 
 
 class Chain:
@@ -42,14 +40,33 @@ class Chain:
         except (LookupError, TypeError) as error:  # An operator, input or attribute that is new.
             raise ValueError(f"it is not a simple chain of layers: {error}") from None
         _require(graph.outputs == [latest])
+        self._table = _table_of_levels(graph, self._layers)
 
     def __call__(self, **inputs: Array) -> Array:
         if inputs.keys() != {self._input}:
             raise ValueError(f"its one input is '{self._input}'")
         values = inputs[self._input]
-        for layer in self._layers:
-            values = layer(values)
-        return values
+        if self._table is None or values.dtype != np.uint8:
+            return _through(self._layers, values.astype(np.float32))
+        steps = cv2.LUT(values[0].transpose(1, 2, 0), self._table).transpose(2, 0, 1)[None]
+        return _through(self._layers[len(_LEVEL_BY_LEVEL) :], steps)
+
+
+def _through(layers: list[Layer], values: Array) -> Array:
+    for layer in layers:
+        values = layer(values)
+    return values
+
+
+def _table_of_levels(graph: Graph, layers: list[Layer]) -> Array | None:
+    """Return what the first layers make of each level of each colour, if they only rescale those."""
+    first = graph.nodes[: len(_LEVEL_BY_LEVEL)]
+    if tuple(node.operator for node in first) != _LEVEL_BY_LEVEL:
+        return None
+    if any(graph.weights[node.inputs[1]].shape != (1, 3, 1, 1) for node in first[:2]):
+        return None
+    steps = _through(layers[: len(first)], np.arange(256, dtype=np.float32))
+    return np.ascontiguousarray(steps[0].transpose(1, 2, 0))
 
 
 def _require(holds: object) -> None:
@@ -61,16 +78,9 @@ def _quantise(scale: Array, zero: Array) -> Layer:
     _require(scale.size == 1 and zero.dtype == np.uint8)
 
     def quantise(values: Array) -> Array:
-        steps = (values / scale).reshape(-1, values.shape[-1])
-        zeros = _filled(steps.shape, int(zero))
-        return cv2.add(steps, zeros, dtype=cv2.CV_8U).reshape(values.shape)  # Rounds, and clips.
+        return np.asarray((np.rint(values / scale) + zero).clip(0, 255), np.uint8)
 
     return quantise
-
-
-@functools.lru_cache(maxsize=4)
-def _filled(shape: tuple[int, ...], value: int) -> Array:
-    return np.full(shape, value, np.float32)
 
 
 def _dequantise(scale: Array, zero: Array) -> Layer:
@@ -92,34 +102,28 @@ def _convolution(
     pads: list[int],
     strides: list[int],
 ) -> Layer:
-    """Make a layer that lists each output pixel's patch as a row, and multiplies by the filters."""
     _require(filters.ndim == 4 and not filter_zeros.any() and not output_zero)  # As after a ReLU.
-    matrix = filters.transpose(2, 3, 1, 0).reshape(-1, len(filters)).astype(np.float32, order="C")
-    offsets = (bias - int(input_zero) * matrix.sum(axis=0)).astype(np.float32)
+    _require(kernel_shape == list(filters.shape[2:]) and len(strides) == 2)
+    offsets = (bias - int(input_zero) * filters.sum(axis=(1, 2, 3))).astype(np.float32)
     gains = np.broadcast_to(input_scale * filter_scales / output_scale, offsets.shape)
-    (top, left, bottom, right), (down, across) = pads, strides
+    top, left, bottom, right = pads
 
     @functools.lru_cache(maxsize=1)
-    def buffers(channels: int, rows: int, columns: int) -> tuple[Array, ...]:
-        # Channels come last, so that each row of a patch is one block to copy.
+    def prepared(channels: int, rows: int, columns: int) -> tuple[Array, Convolution, Array, Array]:
         shape = top + rows + bottom, left + columns + right, channels
         padded = np.full(shape, input_zero, np.float32)
         inside = padded[top : top + rows, left : left + columns].transpose(2, 0, 1)
-        patches = sliding_window_view(padded, (*kernel_shape, channels))[::down, ::across]
-        pixels = patches.shape[0] * patches.shape[1]
-        return inside, patches, np.tile(offsets, (pixels, 1)), np.tile(gains, (pixels, 1))
+        add_up = convolution(padded, filters.transpose(2, 3, 1, 0), strides)
+        pixels = add_up().size // len(filters)
+        return inside, add_up, np.tile(offsets, (pixels, 1)), np.tile(gains, (pixels, 1))
 
     def convolve(values: Array) -> Array:
-        inside, patches, every_offset, every_gain = buffers(*values.shape[1:])
-        if values.flags.c_contiguous:  # A picture's planes, which copy quickest one by one.
-            for plane, source in zip(inside, values[0], strict=True):
-                plane[...] = source
-        else:
-            inside[...] = values
-        sums = np.ascontiguousarray(patches).reshape(-1, len(matrix)) @ matrix
-        sums += every_offset
-        steps = cv2.multiply(sums, every_gain, dtype=cv2.CV_8U)  # Rounds, and clips.
-        return steps.reshape(1, *patches.shape[:2], -1).transpose(0, 3, 1, 2)
+        inside, add_up, every_offset, every_gain = prepared(*values.shape[1:])
+        inside[...] = values
+        sums = add_up()
+        biased = cv2.add(sums.reshape(every_offset.shape), every_offset)
+        steps = cv2.multiply(biased, every_gain, dtype=cv2.CV_8U)  # Rounds, and clips.
+        return steps.reshape(1, *sums.shape).transpose(0, 3, 1, 2)
 
     return convolve
 

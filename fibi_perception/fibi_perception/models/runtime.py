@@ -32,7 +32,11 @@ def shrink_to(image: Image, width: int, height: int) -> Image:
 
 
 def as_input(image: Image) -> NDArray[np.float32]:
-    return image.transpose(2, 0, 1)[None].astype(np.float32, order="C")
+    return _batch_of(image).astype(np.float32, order="C")
+
+
+def _batch_of(image: Image) -> Array:
+    return image.transpose(2, 0, 1)[None]
 
 
 class Model:
@@ -55,7 +59,7 @@ class Model:
     def __call__(self, image: Image, **maps: Array) -> Array:
         """Run it on an image from `shrink`. Channels come last going in, and first coming out."""
         inputs = {"image": image, **maps}
-        return self._infer(**{name: as_input(each) for name, each in inputs.items()})[0]
+        return self._infer(**{name: _batch_of(each) for name, each in inputs.items()})[0]
 
 
 def damaged(folder: Path, error: Exception) -> FibiError:

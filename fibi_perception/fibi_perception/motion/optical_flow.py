@@ -50,14 +50,15 @@ def find(contrast: Image, followed: Array) -> tuple[Features, Array]:
 
     The features begin with those that were kept. The second result lists which of `followed` they are.
     """
-    slopes = np.array(cv2.spatialGradient(contrast), np.float32)
-    across = slopes[0]
-    xx = cv2.blur(across * across, (_WINDOW_PX,) * 2)
+    slopes = np.array(cv2.spatialGradient(contrast))
+    across = slopes[0].astype(np.float32)
+    xx = cv2.blur(cv2.multiply(across, across), (_WINDOW_PX,) * 2)
     rows, columns = ((side - 2 * _BORDER_PX) // _CELL_PX for side in contrast.shape)
     top = (len(contrast) - rows * _CELL_PX) // 2
     inside = np.s_[top : top + rows * _CELL_PX, _BORDER_PX : _BORDER_PX + columns * _CELL_PX]
     # The pixel's own slope keeps the edge in the middle of the patch.
-    merit = (xx[inside] * abs(across[inside])).reshape(rows, _CELL_PX, columns, _CELL_PX)
+    merit = cv2.multiply(xx[inside], cv2.absdiff(across[inside], 0.0))
+    merit = merit.reshape(rows, _CELL_PX, columns, _CELL_PX)
     row, column = np.divmod(merit.swapaxes(1, 2).reshape(rows, columns, -1).argmax(-1), _CELL_PX)
     row = (row + top + _CELL_PX * np.arange(rows)[:, None]).ravel()
     column = (column + _BORDER_PX + _CELL_PX * np.arange(columns)).ravel()
@@ -69,7 +70,8 @@ def find(contrast: Image, followed: Array) -> tuple[Features, Array]:
     noise = min(max(noise, _LEAST_NOISE_SLOPE), _MOST_NOISE_SLOPE)
     (usable,) = np.nonzero((slope > _LEAST_SLOPE * noise) & ~_repeats(contrast, row, column))
     cells = (row - top) // _CELL_PX * (columns + 2) + (column - _BORDER_PX) // _CELL_PX
-    kept = np.sort(usable[np.unique(cells[usable], return_index=True)[1]])
+    first_in_cell = dict(zip(cells[usable[::-1]].tolist(), usable[::-1].tolist(), strict=True))
+    kept = np.array(sorted(first_in_cell.values()), int)
     spread = _spreads(slopes, row[kept], column[kept], noise)
     return Features(contrast, pixels[kept], slope[kept], spread), kept[kept < len(followed)]
 
@@ -77,7 +79,8 @@ def find(contrast: Image, followed: Array) -> tuple[Features, Array]:
 def _spreads(slopes: Array, row: Array, column: Array, noise: float) -> Array:
     """Return the covariance of each feature's place, from the structure tensor of its patch."""
     windows = np.lib.stride_tricks.sliding_window_view(slopes, (2, _WINDOW_PX, _WINDOW_PX))[0]
-    patches = windows[row - _WINDOW_PX // 2, column - _WINDOW_PX // 2].reshape(-1, 2, _WINDOW_PX**2)
+    patches = windows[row - _WINDOW_PX // 2, column - _WINDOW_PX // 2].astype(np.float32)
+    patches = patches.reshape(-1, 2, _WINDOW_PX**2)
     tensor = patches @ patches.swapaxes(1, 2) / np.float32((_SOBEL_GAIN * _WINDOW_PX) ** 2)
     values, vectors = np.linalg.eigh(tensor)
     # Some of any slope is noise, and tells nothing.

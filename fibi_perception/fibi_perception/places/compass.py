@@ -88,10 +88,12 @@ def _edge_normals(picture: Image) -> Array:
     across, down = (
         cv2.Scharr(grey, -1, *axis, scale=1 / _SCHARR_GAIN) for axis in ((1, 0), (0, 1))
     )
-    energy, blocks = across**2 + down**2, (COLUMNS // _BLOCK_PX, ROWS // _BLOCK_PX)
+    xx, xy, yy = cv2.multiply(across, across), cv2.multiply(across, down), cv2.multiply(down, down)
+    energy, blocks = cv2.add(xx, yy), (COLUMNS // _BLOCK_PX, ROWS // _BLOCK_PX)
     # This is the structure tensor, and the middle of the edge within its block.
-    parts = across**2 - down**2, 2 * across * down, energy, energy * _X_PX, energy * _Y_PX
+    parts = cv2.subtract(xx, yy), xy, energy, *(cv2.multiply(energy, at) for at in (_X_PX, _Y_PX))
     means = np.array([cv2.resize(part, blocks, interpolation=cv2.INTER_AREA) for part in parts])
+    means[1] *= 2
     strength = np.hypot(means[0], means[1])
     straight = (strength > _LEAST_STRAIGHTNESS * means[2]) & (strength > _LEAST_SLOPE**2)
     cosine, sine, energy, x_px, y_px = means[:, straight]

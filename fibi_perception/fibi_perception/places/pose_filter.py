@@ -103,12 +103,13 @@ class PoseFilter:
         first = 0 if anchor is None else _rows(anchor)[0]
         cov, (positions, _) = self.covariance, self.anchors()
         lever = 1j * (complex(*self.mean[first : first + 2]) - positions)
-        own = FIRST_ANCHOR + 3 * np.arange(len(positions))
-        yaw, variance = own + _YAW, 0.0
+        among = cov[FIRST_ANCHOR:, FIRST_ANCHOR:]
+        *own, own_yaw = among.diagonal().reshape(-1, 3).T
+        variance = cov[first, first] + cov[first + 1, first + 1]
         for axis, arm in enumerate((lever.real, lever.imag)):
-            here, there = first + axis, own + axis
-            variance += cov[here, here] + cov[there, there] - 2 * cov[here, there]
-            variance += arm * (arm * cov[yaw, yaw] + 2 * (cov[there, yaw] - cov[here, yaw]))
+            with_here = cov[first + axis, FIRST_ANCHOR:]
+            with_yaw = among.diagonal(_YAW - axis)[axis::3] - with_here[_YAW::3]
+            variance += own[axis] - 2 * with_here[axis::3] + arm * (arm * own_yaw + 2 * with_yaw)
         return np.sqrt(np.maximum(variance / 2, 0))
 
     def restart(self, pose: Pose2D) -> None:

@@ -27,6 +27,7 @@ _LEAST_FILL = 0.7  # The share of its rectangle that a patch's hull fills.
 _PERSPECTIVE_FROM_PX = 16  # A smaller patch has corners too round to tell from a rectangle's.
 _CORNER_TOLERANCE = 0.15  # As a share of a side.
 _OUTLINE_INSET_PX = 0.35  # An outline runs through the centres of dark pixels, inside their edge.
+_FROM_MIDDLE = np.eye(len(SQUARE), dtype=np.float32) - 1 / len(SQUARE)
 _LEAST_MATCH = 0.65
 _LEAST_CODE_CONTRAST = 0.2
 _LIGHTEST_INK = 0.5  # As a share of the light of the paper.
@@ -85,9 +86,7 @@ def _corners(contour: Array) -> Array | None:
     if long >= _PERSPECTIVE_FROM_PX:
         corners = cv2.approxPolyDP(hull, _CORNER_TOLERANCE * short, True)[:, 0].astype(np.float32)
         if len(corners) == len(SQUARE):
-            return corners + (corners - corners.mean(axis=0)) * np.float32(
-                2 * _OUTLINE_INSET_PX / long
-            )
+            return np.asarray(corners + _FROM_MIDDLE @ corners * (2 * _OUTLINE_INSET_PX / long))
     size = width + 2 * _OUTLINE_INSET_PX, height + 2 * _OUTLINE_INSET_PX
     return cv2.boxPoints((centre, size, angle))
 

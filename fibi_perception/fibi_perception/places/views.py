@@ -7,6 +7,7 @@ The step that fits best says where the camera is. Level vectors are complex numb
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -42,7 +43,8 @@ SKETCH_SIZE = 3 * math.prod(_SKETCH_CELLS)
 
 _ZOOM_STEP = 0.08
 _ZOOM_STEPS = 6
-_LOG_ZOOMS = _ZOOM_STEP * np.arange(-_ZOOM_STEPS, _ZOOM_STEPS + 1)
+# At each zoom, one of the two views is stretched by this many steps, and the other is left as it is.
+_STRETCHES = np.maximum(np.arange(-_ZOOM_STEPS, _ZOOM_STEPS + 1), 0)
 # The steps to try, by where the new view's middle would be in the old one: its range and its bearing.
 _TRIED_LOG_RANGES = np.linspace(-0.42, 0.42, 13)
 _TRIED_SHIFTS = np.arange(-14, 15)
@@ -92,79 +94,107 @@ def sketch(cells: Image) -> Array:
 def _zoom_matrix(log_zoom: float) -> Array:
     """Return the matrix that stretches a column about the horizon."""
     rows = np.arange(ROWS)
-    sources = (rows - rows.mean()) * math.exp(-max(log_zoom, 0.0)) + rows.mean()
+    sources = (rows - rows.mean()) * math.exp(-log_zoom) + rows.mean()
     return np.maximum(1 - abs(sources[:, None] - rows), 0).astype(np.float32)
 
 
-_ZOOMS = np.array([_zoom_matrix(each) for each in _LOG_ZOOMS])
+_ZOOMS = np.array([_zoom_matrix(_ZOOM_STEP * steps) for steps in range(_ZOOM_STEPS + 1)])
+_TRIED_SPOTS = np.exp(_TRIED_LOG_RANGES[:, None] + 1j * _COLUMN_RAD * _TRIED_SHIFTS)
+_TRIED_LOGS = np.log(_TRIED_SPOTS)
+_BY_STEP = np.ones((2, _TRIED_SPOTS.size, 2), np.float32)
+_BY_STEP[..., 0] = _TRIED_SPOTS.real.ravel(), _TRIED_SPOTS.imag.ravel()
+_COLUMN_BEHIND = (COLUMNS - 1) / 2 - math.pi / _COLUMN_RAD
+_PADDED = (
+    COLUMNS + 2
+)  # The old view's columns, between two that stand for all that it does not show.
+_FIRST_PAIRS = np.tile(np.arange(COLUMNS, dtype=np.float32) * _PADDED + 1, (_TRIED_SPOTS.size, 1))
 
 
-def _log_levels(view: View) -> Array:
-    return np.log(view.cells + np.float32(_BLACK_LEVEL))
+class _Shades(NamedTuple):
+    log_levels: Array
+    contrast: Array
+    """Each cell's colour against its surroundings, which the light's strength does not change."""
 
 
-def _contrast(view: View) -> Array:
-    """Return each cell's colour against its surroundings, which the light's strength does not change."""
-    levels = _log_levels(view)
-    contrast = (levels - cv2.blur(levels, _SURROUND_CELLS)) / np.float32(_FULL_CONTRAST)
-    return np.asarray(contrast / np.sqrt(1 + contrast**2))
+@functools.lru_cache(maxsize=2)  # A new view is used up to four times.
+def _shades(cells: bytes) -> _Shades:
+    levels = np.frombuffer(cells, np.uint8).reshape(ROWS, COLUMNS, 3)
+    logs = np.log(levels + np.float32(_BLACK_LEVEL))
+    contrast = (logs - cv2.blur(logs, _SURROUND_CELLS)) / np.float32(_FULL_CONTRAST)
+    return _Shades(logs, contrast / np.sqrt(1 + contrast**2))
 
 
 def is_distinct(view: View) -> bool:
     """Tell whether a view shows enough to be recognised again."""
-    return bool(_contrast(view).std(axis=1).mean() > _LEAST_CONTRAST)
+    return bool(_shades(view.cells.tobytes()).contrast.std(axis=1).mean() > _LEAST_CONTRAST)
 
 
-def _columns(view: View, zooms: Array) -> Array:
-    """Return the contrast as one vector for each zoom and each column."""
-    zoomed = _contrast(view).reshape(ROWS, -1).T @ zooms.swapaxes(1, 2)
-    return np.asarray(zoomed.reshape(-1, COLUMNS, 3 * ROWS))
+def _columns(contrast: Array, stretches: Array) -> tuple[Array, Array]:
+    """Return the contrast as one vector for each zoom and each column, and each one's energy."""
+    zoomed = (contrast.reshape(ROWS, -1).T @ _ZOOMS.swapaxes(1, 2)).reshape(-1, COLUMNS, 3 * ROWS)
+    energy = np.einsum("zcr,zcr->zc", zoomed, zoomed) + _FLAT_ENERGY
+    return zoomed[stretches], energy[stretches]
+
+
+def _pairs(old: Array, new: Array) -> Array:
+    """Return a picture with a row for each zoom, and a pixel for each pair of a new and an old column.
+
+    Its channels are the product of their contrasts, the old and the new energy, and a 1 to count by.
+    """
+    olds, old_energy = _columns(old, _STRETCHES)
+    news, new_energy = _columns(new, _STRETCHES[::-1])
+    pairs = np.zeros((len(_STRETCHES), COLUMNS, _PADDED, 4), np.float32)
+    channels = news @ olds.swapaxes(1, 2), old_energy[:, None], new_energy[..., None], 1
+    for index, channel in enumerate(channels):
+        pairs[:, :, 1:-1, index] = channel
+    return pairs.reshape(len(_STRETCHES), -1, 4)
+
+
+def _warps(ranges_m: Array, range_m: float, turn_rad: float) -> tuple[Array, Array]:
+    """Return, for each step and each new column, the old column and the zoom. Neither is rounded."""
+    offsets = (ranges_m * np.exp(1j * _BEARINGS_RAD) - range_m) * np.exp(1j * turn_rad)
+    # A column's point is the step's spot plus its own offset, here in units of its own range. Seen from
+    # behind, bearings do not wrap at the nose. Products and OpenCV's functions are far quicker on ARM.
+    scale = np.full(COLUMNS, range_m)
+    by_column = -np.array([[scale, offsets.real], [scale, offsets.imag]]) / ranges_m
+    x, y = _BY_STEP @ by_column.astype(np.float32)
+    distances, bearings_rad = cv2.cartToPolar(x, y)
+    column = _clipped(bearings_rad, 1 / _COLUMN_RAD, _COLUMN_BEHIND, -1, COLUMNS)
+    return column, _clipped(cv2.log(distances), 1 / _ZOOM_STEP, _ZOOM_STEPS, 0, 2 * _ZOOM_STEPS)
+
+
+def _clipped(values: Array, gain: float, offset: float, least: float, most: float) -> Array:
+    scaled = cv2.addWeighted(values, gain, values, 0, offset)
+    return np.asarray(cv2.min(cv2.max(scaled, least), most))
 
 
 def compare(old: View, new: View, turn_rad: float) -> Match | None:
     """Find the old view in the new one, which is believed to face `turn_rad` further left."""
-    olds, news = _columns(old, _ZOOMS), _columns(new, _ZOOMS[::-1])
-    products = news @ olds.swapaxes(1, 2)
-    old_energy, new_energy = (np.square(each).sum(axis=2) + _FLAT_ENERGY for each in (olds, news))
-
+    before, now = _shades(old.cells.tobytes()), _shades(new.cells.tobytes())
     ranges_m = np.maximum(np.interp(_BEARINGS_RAD, HEADINGS_RAD, new.ranges_m), _NEAREST_M)
     range_m = float(1 / np.mean(1 / ranges_m))
-    spots = range_m * np.exp(_TRIED_LOG_RANGES[:, None] + 1j * _COLUMN_RAD * _TRIED_SHIFTS)
-    offsets = (ranges_m * np.exp(1j * _BEARINGS_RAD) - range_m) * np.exp(1j * turn_rad)
-    # Seen from behind, bearings do not wrap at the nose. OpenCV's functions are far quicker on ARM.
-    points = -spots.astype(np.complex64).reshape(-1, 1) - offsets.astype(np.complex64)
-    distances_m, bearings_rad = cv2.cartToPolar(points.real, points.imag)
-    log_zooms = cv2.log(distances_m / ranges_m.astype(np.float32))
-    column = _rounded((bearings_rad - math.pi) / _COLUMN_RAD + (COLUMNS - 1) / 2, spots.shape)
-    zoom = _rounded(log_zooms / _ZOOM_STEP, spots.shape) + _ZOOM_STEPS
-    shown = (column >= 0) & (column < COLUMNS)
-    column, zoom = column.clip(0, COLUMNS - 1), zoom.clip(0, 2 * _ZOOM_STEPS)
-    own = zoom * COLUMNS + np.arange(COLUMNS)
-    product, old_sum, new_sum = (
-        (values.take(index) * shown).sum(axis=2)
-        for values, index in (
-            (products, own * COLUMNS + column),
-            (old_energy, zoom * COLUMNS + column),
-            (new_energy, own),
-        )
-    )
-    overlap = shown.mean(axis=2)
-    likeness = product / np.sqrt(old_sum * new_sum + 1) * (overlap >= _LEAST_OVERLAP)
-    row, shift = np.unravel_index(likeness.argmax(), likeness.shape)
-    best = float(likeness[row, shift])
+    column, zoom = _warps(ranges_m, range_m, turn_rad)
+    pairs = _pairs(before.contrast, now.contrast)
+    paired = cv2.remap(pairs, cv2.add(column, _FIRST_PAIRS), zoom, cv2.INTER_NEAREST)
+    sums = cv2.reduce(paired, 1, cv2.REDUCE_SUM)
+    product, old_sum, new_sum, count = sums.T.reshape(-1, *_TRIED_SPOTS.shape)
+    likeness = product / np.sqrt(old_sum * new_sum + 1) * (count >= _LEAST_OVERLAP * COLUMNS)
+    step_index = int(likeness.argmax())
+    best, row = float(likeness.flat[step_index]), step_index // len(_TRIED_SHIFTS)
     if best < _LEAST_LIKENESS or row in (0, len(likeness) - 1):
         return None
-    pairs = shown[row, shift]
-    gap = _colour_gap(_log_levels(old)[:, column[row, shift, pairs]], _log_levels(new)[:, pairs])
+    shown = paired[step_index, :, -1] > 0
+    old_columns = np.rint(column[step_index, shown]).astype(int).clip(0, COLUMNS - 1)
+    gap = _colour_gap(before.log_levels[:, old_columns], now.log_levels[:, shown])
     if gap > _MOST_COLOUR_GAP:
         return None
     # Every step counts by how well it fits, so stripes and repeating patterns give a large error.
     weights = np.exp((likeness - best) / _DOUBT)
     weights /= weights.sum()
-    logs = np.log(spots / range_m)
-    mean = complex((weights * logs).sum())
+    mean = complex((weights * _TRIED_LOGS).sum())
+    misses = _TRIED_LOGS - mean
     range_variance, bearing_variance = (
-        float((weights * each**2).sum()) for each in ((logs - mean).real, (logs - mean).imag)
+        float((weights * each**2).sum()) for each in (misses.real, misses.imag)
     )
     if max(range_variance, bearing_variance) > _MOST_SPREAD**2:
         return None
@@ -177,10 +207,6 @@ def compare(old: View, new: View, turn_rad: float) -> Match | None:
         math.hypot(bearing_variance**0.5, _LEAST_BEARING_ERROR_RAD, _DEPTH_ERROR * step.imag),
         best,
     )
-
-
-def _rounded(values: Array, shape: tuple[int, ...]) -> Array:
-    return np.asarray(np.rint(values), np.intp).reshape(*shape, -1)
 
 
 def _colour_gap(old: Array, new: Array) -> float:
