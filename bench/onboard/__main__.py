@@ -75,8 +75,8 @@ def logic(options):
     show(f"{name}, {options.mode}, without ROS", emulator.count(machine, flight, folder))
 
 
-def memory(_options):
-    resident_mb, own_mb = graph.memory_mb()
+def memory(options):
+    resident_mb, own_mb = graph.memory_mb(options.seconds)
     print(f"\nMemory: {resident_mb:.1f} MB, of which {own_mb:.1f} MB is not the pages of files")
 
 
@@ -137,7 +137,9 @@ def main():
         parsers[run].add_argument("folder", type=Path)
     parsers[count].add_argument("--zero-2-w", action="store_true", help="count for that board too")
     parsers[logic].add_argument("--mode", choices=_MODES, default="explore")
-    parsers[logic].add_argument("--seconds", type=float, default=_COUNTED_S)
+    for run in (logic, memory):
+        parsers[run].add_argument("--seconds", type=float, default=_COUNTED_S)
+    parsers[count].set_defaults(seconds=_COUNTED_S)
     parsers[logic].add_argument("--x86", action="store_true", help="count x86-64 instructions")
     parsers[fly].add_argument("minutes", type=float)
     parsers[starve].add_argument("shares", type=float, nargs="*", default=[0.15, 0.1, 0.08, 0.06])

@@ -64,10 +64,11 @@ def started(*options, tool=(), fibi=processes.FIBI):
             graph.process.wait()
 
 
-def memory_mb():
+def memory_mb(flown_s):
     """Return the exploring graph's resident memory, and the part of it that is not files' pages."""
     with started() as graph, Outsider() as outsider:
         graph.explore(outsider)
+        time.sleep(flown_s)
         memory = graph.process.memory_info()
         return memory.rss / 1e6, (memory.rss - memory.shared) / 1e6
 

@@ -4,6 +4,7 @@ import sys
 import threading
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from support.programs import Program, wait_for
 from support.supervised import LIT
@@ -82,3 +83,4 @@ runpy.run_module("fibi_bringup")"""
     assert "fibi_control.nodes.motors" in imported
     assert not imported & {"onnxruntime", "aiohttp", "numba", "torch", "fibi_sim", "fibi_cockpit"}
     assert not imported & {"em", "lark"}  # Only ROS's compiler of messages needs these.
+    assert "numpy.random" not in imported or np.__version__ < "2"  # It takes 5 MB.

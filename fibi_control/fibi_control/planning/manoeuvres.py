@@ -8,6 +8,7 @@ Too many such manoeuvres exist to try them all, so most candidates are variation
 from __future__ import annotations
 
 import cmath
+import functools
 import itertools
 import math
 from typing import NamedTuple
@@ -63,6 +64,7 @@ def _fresh_starts() -> tuple[Grid, Grid]:
     return early * first_rad + ~early * later_rad, early * extra_mps
 
 
+@functools.cache  # Only when first needed, since numpy's generator takes 5 MB to load.
 def _variations() -> Grid:
     """Return sets of smooth changes to the aim and the speed, large and small. The first is none."""
     rng = np.random.default_rng(0)
@@ -74,7 +76,6 @@ def _variations() -> Grid:
 
 
 _FRESH_AIMS_RAD, _FRESH_EXTRAS_MPS = _fresh_starts()
-_CHANGES = _variations()
 _IS_FRESH = np.repeat([1.0, 0.0], [_FRESH_AIMS_RAD.shape[1], _VARIATIONS])
 
 
@@ -86,7 +87,7 @@ class Manoeuvres:
         self._chosen = np.zeros((2, _STEPS))
         self._tried = np.zeros((2, _STEPS, len(_IS_FRESH)))
         self._stamp = -math.inf
-        self._changes = itertools.cycle(_CHANGES)
+        self._sets = itertools.cycle(range(_VARIATION_SETS))
 
     def roll_out(
         self,
@@ -103,7 +104,8 @@ class Manoeuvres:
         state = situation.state
         times_s, self._stamp = _TIMES_S + abs(state.stamp - self._stamp), state.stamp
         rest = np.array([np.interp(times_s, _TIMES_S, each) for each in self._chosen])
-        fresh, varied = (_FRESH_AIMS_RAD, _FRESH_EXTRAS_MPS), rest[..., None] + next(self._changes)
+        fresh = _FRESH_AIMS_RAD, _FRESH_EXTRAS_MPS
+        varied = rest[..., None] + _variations()[next(self._sets)]
         aims_rad, speeds_mps = self._tried = np.concatenate([fresh, varied], axis=-1)
 
         here, (near, far) = state.level_position, way

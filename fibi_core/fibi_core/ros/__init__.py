@@ -1,8 +1,11 @@
 """The part of fibi_core that needs ROS 2. Only nodes and graph commands import it."""
 
+import ctypes
 import os
 import sys
 import sysconfig
+
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 # pip puts the messages' definitions here, and nothing sources a set-up script for it.
 os.environ["AMENT_PREFIX_PATH"] = os.pathsep.join(
@@ -12,3 +15,7 @@ os.environ["AMENT_PREFIX_PATH"] = os.pathsep.join(
 # The first message would also load the whole compiler of messages, with its parser and its template
 # engine. That is optional, and takes several megabytes.
 sys.modules.setdefault("rosidl_generator_py.generate_py_impl", None)  # type: ignore[arg-type]
+
+# glibc would give each of some 35 threads a heap, and each heap would keep its own spare memory.
+if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+    mallopt(_M_ARENA_MAX, 1)
