@@ -92,6 +92,15 @@ class MapFix(NamedTuple):
         return next((place for place in self.places if place.name == name), None)
 
 
+class ExternalOrigin(NamedTuple):
+    """Says where the frame of the external poses lies in `odom`."""
+
+    stamp: float
+    x_m: float
+    y_m: float
+    yaw_rad: float
+
+
 class GoalPose(NamedTuple):
     """Holds a spot to fly to, and the frame that it is given in."""
 

@@ -149,7 +149,7 @@ class Simulator:
             _Ticker(settings.sonar_hz),
             _Ticker(settings.sonar_hz, 0.5),
         )
-        self._mocap = Mocap(settings.mocap, stream("mocap"))
+        self._mocap = Mocap(settings.mocap, lasting("mocap"))  # Its frame stays with the building.
         self._mocap_ticker = _Ticker(settings.mocap.rate_hz)
         self._camera_ticker = _Ticker(settings.camera_hz)
         self._frames: deque[tuple[float, bytes]] = deque()

@@ -5,7 +5,7 @@ import itertools
 import math
 
 import pytest
-from support.flights import flight_in
+from support.flights import flight_in, fly
 
 from fibi_core.geometry import to_euler, to_quaternion, wrap
 from fibi_core.signals import Command
@@ -157,3 +157,16 @@ def test_a_body_that_faces_the_wrong_way_is_dropped_until_the_settings_say_so(ya
     assert "external_pose.yaw_deg" in wrong.fault
     assert max(truth.speed_mps for _, truth in wrong.pairs) < 0.45
     Tracked(change=change, estimator={"external_pose.yaw_deg": yaw_deg}).assert_corrected()
+
+
+def test_the_origin_puts_the_poses_on_odom_and_stops_with_them():
+    poses, origins = [], []
+    flight = Tracked(8.0, change=lambda pose: poses.append(pose) or pose).flight
+    flight.localiser.on_external_origin = origins.append
+    fly(flight, 2)
+    stamp, x_m, y_m, yaw_rad = origins[-1]
+    place = complex(x_m, y_m) + complex(*poses[-1].position[:2]) * cmath.rect(1, yaw_rad)
+    assert abs(place - flight.pilot.poses.latest.level_position) < 0.06
+    flight.simulator.track = lambda: None
+    fly(flight, 3)
+    assert origins[-1].stamp < stamp + 0.6

@@ -57,6 +57,7 @@ VALUES = {
         7.5, 1, 2.0, 0.5, 0.25, True, (p.Place("küche", 1, 2.0, 3.0, 0.5),) * 2, 6.5
     ),
     topics.NAME_PLACE: "küche",
+    topics.EXTERNAL_ORIGIN: p.ExternalOrigin(7.5, 1, 2.0, 0.0),
     topics.GOAL_POSE: p.GoalPose(7.5, 1, 2.0),
     topics.PROGRESS: p.Progress(7.5, p.GOING, "hall", 2),
     topics.SCORE: s.FlightScore(1.0, 2.0, 3, 0.5, 5, 6.0, 7.0),

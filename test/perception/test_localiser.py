@@ -15,14 +15,15 @@ from fibi_perception.places import atlas, map_file, views
 from fibi_perception.places.pose_filter import Pose2D
 
 SLIP = Pose2D(0.02 + 0.01j, 0.004)
+TRACKER = Pose2D(30 - 7j, 2.0)
 
 
 def lap(seed=800, offset=0j):
     return tours.lap(tours.open_spot(tours.home(seed)) + offset)
 
 
-def save_a_map(path, seed=800, name="Kitchen"):
-    tour = Tour(tours.home(seed), file=str(path)).fly(lap(seed))
+def save_a_map(path, seed=800, name="Kitchen", tracker=None):
+    tour = Tour(tours.home(seed), tracker=tracker, file=str(path)).fly(lap(seed))
     tour.localiser.name_place(name)
     return tour.truth.position
 
@@ -81,6 +82,42 @@ def test_it_finds_itself_in_a_saved_map_after_a_restart(tmp_path):
     assert tour.error_m("kitchen", kitchen) < 0.3
     assert tour.error_m(HOME, other_way[0].position) < 0.3
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_an_external_pose_and_one_view_find_it_in_a_saved_map(tmp_path):
+    kitchen = save_a_map(path := tmp_path / "map.npz", tracker=TRACKER)
+    staring = lap()[7:8] * 6
+    assert Tour(tours.home(800), file=str(path)).fly(staring).fix.lost
+    tour = Tour(tours.home(800), tracker=TRACKER, file=str(path)).fly(staring)
+    assert not tour.fix.lost
+    assert tour.error_m("kitchen", kitchen) < 0.15
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_an_external_pose_alone_finds_it_only_if_its_frame_is_fixed(fixed, tmp_path, monkeypatch):
+    monkeypatch.setattr(views, "compare", lambda *_: None)
+    kitchen = save_a_map(path := tmp_path / "map.npz", tracker=TRACKER)
+    tour = Tour(tours.home(800), tracker=TRACKER, file=str(path), external_is_fixed=fixed)
+    assert tour.fly(lap()[7:8]).fix.lost != fixed
+    assert (tour.error_m("kitchen", kitchen) < 0.1) == fixed
+
+
+@pytest.mark.parametrize("move", [Pose2D(1.5 + 0j), Pose2D(0j, 1.0)])
+def test_an_external_frame_that_has_moved_misleads_nothing_and_is_learned(move, tmp_path):
+    kitchen = save_a_map(path := tmp_path / "map.npz", tracker=TRACKER)
+    for poses in (lap()[7:] + lap(), lap()[3:4] * 6):
+        tour = Tour(tours.home(800), tracker=TRACKER.then(move), file=str(path)).fly(poses)
+        assert tour.error_m("kitchen", kitchen) < 0.3
+        tour.localiser.save()
+
+
+def test_an_external_pose_that_comes_back_takes_the_drift_away(monkeypatch):
+    monkeypatch.setattr(views, "compare", lambda *_: None)
+    tour = Tour(tours.home(800), SLIP, TRACKER).fly(lap()[:2])
+    tour.tracker = None
+    assert tour.fly(lap()[2:] + lap() * 2).error_m(HOME, lap()[0].position) > 0.6
+    tour.tracker = TRACKER
+    assert tour.fly(lap()[:3]).error_m(HOME, lap()[0].position) < 0.15
 
 
 def test_in_another_building_it_stays_lost_and_keeps_both_maps(tmp_path):
@@ -165,7 +202,7 @@ def test_a_damaged_or_newer_file_is_refused_by_name_and_left_alone(tmp_path):
         with pytest.raises(FibiError, match=r"map\.npz: is not a map"):
             map_file.read(path)
     for changes, why in (
-        ({"format_version": 2}, "Upgrade Fibi"),
+        ({"format_version": map_file.FORMAT_VERSION + 1}, "Upgrade Fibi"),
         ({"ways": parts["ways"] + 1000}, "do not match each other"),
         ({"mean": parts["mean"] * np.nan}, "NaN"),
         ({"places": np.array([print])}, "is not a map"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from fibi_core.geometry import rotation
 from fibi_core.media.images import decode
+from fibi_core.places import ExternalOrigin
 from fibi_core.settings.schema import load
 from fibi_core.signals import FlightState, Frame, Mode, Prediction, State
 from fibi_perception.places.localiser import Localiser, PlacesSettings
@@ -60,10 +61,13 @@ def look(simulated, pose):
 
 
 class Tour:
-    """Its odometry starts at the origin, and drifts by a step's `slip` at every step."""
+    """Its odometry starts at the origin, and drifts by a step's `slip` at every step.
 
-    def __init__(self, simulated, slip=Pose2D(), **settings):  # noqa: B008
-        self.simulated, self.slip = simulated, slip
+    `tracker` is where the frame of an external pose lies in the home, if there is one.
+    """
+
+    def __init__(self, simulated, slip=Pose2D(), tracker=None, **settings):  # noqa: B008
+        self.simulated, self.slip, self.tracker = simulated, slip, tracker
         self.localiser = Localiser(load(PlacesSettings, "places", settings))
         self.localiser.on_optics(simulated.camera_info())
         self.localiser.on_flight(FlightState(Mode.EXPLORE, "pilot"))
@@ -79,6 +83,11 @@ class Tour:
             frame, seen = photo(self.simulated, pose, self.stamp)
             for stamp in (self.stamp - 0.05, self.stamp):
                 self.localiser.poses.add(state(stamp, self.odom))
+            if self.tracker:
+                origin, yaw_rad = self.odom.then(pose.to(self.tracker))
+                self.localiser.on_external_origin(
+                    ExternalOrigin(self.stamp, origin.real, origin.imag, yaw_rad)
+                )
             self.localiser.on_frame(frame)
             self.fix, floor_map = self.localiser.on_prediction(seen)
             self.floor_map = floor_map or self.floor_map

@@ -22,6 +22,7 @@ from fibi_control.estimation.velocity import VelocityFilter
 from fibi_control.estimation.yaw_bias import YawBias
 from fibi_core.clocks import SourceClock
 from fibi_core.geometry import GRAVITY, clamp, rotation, to_body, to_world, wrap
+from fibi_core.places import ExternalOrigin
 from fibi_core.settings.body import Body
 from fibi_core.settings.layout import Wrench
 from fibi_core.settings.schema import within
@@ -115,6 +116,10 @@ class Estimator:
 
     def on_external_pose(self, pose: ExternalPose) -> None:
         self._poses.on_pose(pose)
+
+    def external_origin(self) -> ExternalOrigin | None:
+        """Return where the external poses' frame lies in `odom`, twice a second while they come."""
+        return self._poses.origin()
 
     def on_frame(self, frame: Frame) -> None:
         self._yaw_bias.on_frame(frame)

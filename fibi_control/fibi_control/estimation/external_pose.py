@@ -16,12 +16,14 @@ from typing import NamedTuple
 
 from fibi_core.clocks import SourceClock
 from fibi_core.geometry import clamp, rotation, to_euler, to_world, wrap
+from fibi_core.places import ExternalOrigin
 from fibi_core.settings.schema import within
 from fibi_core.signals import ExternalPose, GroundVelocity
 
 _OLDEST_S = 1.0
 _LOST_S = 1.5
 _LEAST_INTERVAL_S = 0.035  # Faster poses would cost time, and add little.
+_ORIGIN_EVERY_S = 0.5
 _FURTHEST_M = 1e8
 _MOST_NORM_ERROR = 0.05
 _MOST_TILT_RAD = math.radians(45.0)
@@ -115,7 +117,7 @@ class PoseTracker:
         self._span_start: _Fix | None = None
         self._last_span: tuple[complex, complex] | None = None
         self._facing = _FacingCheck()
-        self._seen_at = -math.inf
+        self._seen_at = self._origin_told_at = -math.inf
         self._jumped_s = self._lost_s = 0.0
         self._refusal = ""
 
@@ -136,6 +138,13 @@ class PoseTracker:
             return None
         position_m = math.hypot(abs(self._error), self._settings.error_m)
         return position_m, math.hypot(self._error_rad, _HEADING_ERROR_RAD)
+
+    def origin(self) -> ExternalOrigin | None:
+        """Return where the outside frame lies in `odom`, now and then while the poses count."""
+        if not self.errors or abs(self._seen_at - self._origin_told_at) < _ORIGIN_EVERY_S:
+            return None
+        self._origin_told_at, origin = self._seen_at, self._origin - self._error
+        return ExternalOrigin(self._seen_at, origin.real, origin.imag, wrap(self._turn_rad))
 
     def on_pose(self, pose: ExternalPose) -> None:
         """Keep the newest pose for the next step, whose stamp is sure to be later."""

@@ -16,6 +16,7 @@ class EstimatorNode(FibiNode[EstimatorSettings]):
         self._publish_state = self.publisher(topics.ODOM)
         self._publish_status = self.publisher(topics.ESTIMATOR_STATUS)
         self._publish_bump = self.publisher(topics.BUMP)
+        self._publish_origin = self.publisher(topics.EXTERNAL_ORIGIN)
         self.subscribe(topics.IMU, self._on_imu)
         self.subscribe(topics.SONAR_DOWN, self._estimator.on_down)
         self.subscribe(topics.CAMERA, self._estimator.on_frame)
@@ -36,6 +37,8 @@ class EstimatorNode(FibiNode[EstimatorSettings]):
         state, bump = self._estimator.on_imu(sample)
         if status := self._estimator.status():
             self._publish_status(status)
+        if origin := self._estimator.external_origin():
+            self._publish_origin(origin)
         if bump:
             self._publish_bump(bump)
         if state:

@@ -23,10 +23,10 @@ def unpack_floor_map(message: Message) -> signals.FloorMap:
     return signals.FloorMap(info.resolution, corner.x, corner.y, info.width, message.data.tobytes())
 
 
-def pack_goal(message: Message, goal: places.GoalPose) -> None:
-    set_vector(message.pose.position, (goal.x_m, goal.y_m, 0.0))
+def pack_level_pose(message: Message, pose: places.GoalPose | places.ExternalOrigin) -> None:
+    set_vector(message.pose.position, (pose.x_m, pose.y_m, 0.0))
     q = message.pose.orientation
-    q.x, q.y, q.z, q.w = to_quaternion(0.0, 0.0, goal.yaw_rad)
+    q.x, q.y, q.z, q.w = to_quaternion(0.0, 0.0, pose.yaw_rad)
 
 
 def unpack_goal(message: Message) -> places.GoalPose:
@@ -37,6 +37,11 @@ def unpack_goal(message: Message) -> places.GoalPose:
     return places.GoalPose(seconds(message.header.stamp), x_m, y_m, yaw_rad, frame)
 
 
+def unpack_origin(message: Message) -> places.ExternalOrigin:
+    stamp, x_m, y_m, yaw_rad, _ = unpack_goal(message)
+    return places.ExternalOrigin(stamp, x_m, y_m, yaw_rad)
+
+
 def pack_course(message: Message, course: places.Course) -> None:
     """Write a path, whose poses each face the next one."""
     points, yaw_rad = course.points, 0.0
@@ -44,7 +49,7 @@ def pack_course(message: Message, course: places.Course) -> None:
     for pose, point, onward in zip(message.poses, points, points[1:] + points[-1:], strict=True):
         pose.header, step = message.header, onward - point
         yaw_rad = math.atan2(step.imag, step.real) if step else yaw_rad
-        pack_goal(pose, places.GoalPose(course.stamp, point.real, point.imag, yaw_rad))
+        pack_level_pose(pose, places.GoalPose(course.stamp, point.real, point.imag, yaw_rad))
 
 
 def unpack_course(message: Message) -> places.Course:

@@ -122,6 +122,9 @@ ODOM = Topic("odom", "nav_msgs/Odometry", "odom", c.pack_state, c.unpack_state)
 ESTIMATOR_STATUS = _by_fields(
     "estimator_status", "fibi_msgs/EstimatorStatus", "", signals.EstimatorStatus
 )
+EXTERNAL_ORIGIN = Topic(
+    "external_origin", "geometry_msgs/PoseStamped", "odom", nav.pack_level_pose, nav.unpack_origin
+)
 BUMP = Topic("bump", "geometry_msgs/Vector3Stamped", "odom", c.pack_bump, c.unpack_bump)
 
 # The lasting map.
@@ -130,7 +133,12 @@ MAP_FIX = _nested("map_fix", "fibi_msgs/MapFix", "map", places.MapFix, "places",
 NAME_PLACE = Topic("name_place", "std_msgs/String", "", c.pack_text, c.unpack_text, reliable=True)
 FORGET_PLACE = replace(NAME_PLACE, name="forget_place")
 GOAL_POSE = Topic(
-    "goal_pose", "geometry_msgs/PoseStamped", "map", nav.pack_goal, nav.unpack_goal, reliable=True
+    "goal_pose",
+    "geometry_msgs/PoseStamped",
+    "map",
+    nav.pack_level_pose,
+    nav.unpack_goal,
+    reliable=True,
 )
 PROGRESS = _by_fields("pilot/progress", "fibi_msgs/Progress", "", places.Progress)
 

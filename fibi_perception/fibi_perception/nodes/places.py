@@ -24,6 +24,7 @@ class PlacesNode(ExpendableNode[PlacesSettings]):
         self.subscribe(topics.ODOM, localiser.poses.add, delivery=Delivery.INLINE)
         self.subscribe(topics.CAMERA, localiser.on_frame, delivery=Delivery.INLINE)
         self.subscribe(topics.CAMERA_INFO, localiser.on_optics, delivery=Delivery.LAZY)
+        self.subscribe(topics.EXTERNAL_ORIGIN, localiser.on_external_origin)
         self.subscribe(topics.FLIGHT_STATE, localiser.on_flight, delivery=Delivery.LAZY)
         self.subscribe(topics.NAME_PLACE, partial(self._attempt, localiser.name_place))
         self.subscribe(topics.FORGET_PLACE, partial(self._attempt, localiser.forget_place))

@@ -1,4 +1,4 @@
-"""Holds the lasting map: keyframes, the ways between them, tags and named places.
+"""Holds the lasting map: keyframes, the ways between them, tags, ties and named places.
 
 Each of those is a mark: a pose that is measured from an anchor, and moves when that is corrected.
 Every take-off begins a new sheet, which is joined to an older one once the blimp knows how they lie.
@@ -34,6 +34,7 @@ KEYFRAME = np.dtype(
     ]
 )
 TAG = np.dtype([*_MARK, ("id", "<i4")])
+TIE = np.dtype([*_MARK, ("external_position", "<c16"), ("external_yaw_rad", "<f8")])
 PLACE = np.dtype([*_MARK, ("name", f"<U{LONGEST_NAME}")])
 
 _ANCHOR_REACH_M = 2.5
@@ -52,6 +53,8 @@ class Atlas:
     """The pairs of keyframes that the blimp has flown between."""
     tags: Array = field(default_factory=lambda: np.zeros(0, TAG))
     places: Array = field(default_factory=lambda: np.zeros(0, PLACE))
+    ties: Array = field(default_factory=lambda: np.zeros(0, TIE))
+    """Spots whose external pose is known."""
     sheet: int = -1
     """The sheet that the blimp is on, if any."""
     clock: int = 0
@@ -145,7 +148,7 @@ class Atlas:
             return
         spare, heir = map(int, divmod(np.where(allowed, errors_m, np.inf).argmin(), len(allowed)))
         step = self.filter.anchor(heir).to(self.filter.anchor(spare))
-        for marks in (self.keyframes, self.tags, self.places):
+        for marks in (self.keyframes, self.tags, self.places, self.ties):
             moved = marks["anchor"] == spare
             marks["position"][moved] = step.point(marks["position"][moved])
             marks["yaw_rad"][moved] += step.yaw_rad
@@ -163,13 +166,14 @@ class Atlas:
         self.keyframes = self.keyframes[kept]
         self.tags = self.tags[stays[self.tags["anchor"]]]
         self.places = self.places[stays[self.places["anchor"]]]
+        self.ties = self.ties[stays[self.ties["anchor"]]]
         for anchor in np.flatnonzero(~stays)[::-1].tolist():
             self._remove_anchor(anchor)
 
     def _remove_anchor(self, anchor: int) -> None:
         self.filter.remove_anchor(anchor)
         del self.sheets[anchor]
-        for marks in (self.keyframes, self.tags, self.places):
+        for marks in (self.keyframes, self.tags, self.places, self.ties):
             marks["anchor"] -= marks["anchor"] > anchor
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from fibi_core.errors import FibiError
 from fibi_core.media.images import decode_frame
-from fibi_core.places import HOME, MapFix, Place, changeable_name
+from fibi_core.places import HOME, ExternalOrigin, MapFix, Place, changeable_name
 from fibi_core.pose_history import PoseHistory
 from fibi_core.settings.body import Body
 from fibi_core.settings.schema import within
@@ -38,6 +38,7 @@ _KEYFRAMES_DRAWN_A_VIEW = 150  # A larger map is drawn less often.
 _SAVE_EVERY_VIEWS = 75
 _WORTH_KEEPING_KEYFRAMES = 20
 _LONGEST_STEP_S = 600.0
+_OLDEST_ORIGIN_S = 1.0
 _LEAST_DRIFT_M = 0.01
 
 
@@ -46,6 +47,7 @@ class PlacesSettings:
     body: Body
     file: str
     compass: bool
+    external_is_fixed: bool
     tag_size_m: float = within(0.02, 2.0)
     every_s: float = within(0.1, 5.0)
     drift_m: float = within(0.001, 1.0)
@@ -63,12 +65,16 @@ class Localiser:
         self._settings = settings
         self.poses = PoseHistory(settings.body.lever_m)
         self.atlas = map_file.read(Path(settings.file).expanduser()) if settings.file else Atlas()
-        self.recogniser, self._compass = Recogniser(self.atlas), Compass(self.atlas.filter)
+        self.recogniser, self._compass = (
+            Recogniser(self.atlas, settings.external_is_fixed),
+            Compass(self.atlas.filter),
+        )
         self._optics: Optics | None = None
         self._frames: deque[Frame] = deque(maxlen=_FRAMES_KEPT)
         self._flying = self._lost = self._unsaved = False
         self._odom: State | None = None  # At the last view of this flight.
         self._origin = Pose2D()  # Of `odom`, in `map`.
+        self._external_origin: ExternalOrigin | None = None
         self._keyframe: int | None = None
         self._stamp = self._drawn_at = -math.inf
         self._frame_began_s = 0.0
@@ -78,6 +84,10 @@ class Localiser:
 
     def on_frame(self, frame: Frame) -> None:
         self._frames.append(frame)
+
+    def on_external_origin(self, origin: ExternalOrigin) -> None:
+        if math.isfinite(sum(origin)):
+            self._external_origin = origin
 
     def on_flight(self, flight: FlightState) -> None:
         self._flying = flight.mode is not Mode.IDLE
@@ -139,7 +149,8 @@ class Localiser:
             self._take_off(then)
         if self._settings.compass:
             self._compass.on_reading(look.walls_rad)
-        look = look._replace(walls_rad=atlas.filter.walls_rad - atlas.filter.pose.yaw_rad)
+        walls_rad = atlas.filter.walls_rad - atlas.filter.pose.yaw_rad
+        look = look._replace(walls_rad=walls_rad, external=self._external_pose(then))
         sheet = atlas.sheet
         self.recogniser.observe(look, self._lost)
         if atlas.sheet != sheet:
@@ -147,6 +158,12 @@ class Localiser:
         self._keep(look)
         self._odom, self._origin = then, atlas.filter.pose.then(_pose(then).inverse())
         self._unsaved = True
+
+    def _external_pose(self, then: State) -> Pose2D | None:
+        origin = self._external_origin
+        if not (origin and abs(origin.stamp - then.stamp) < _OLDEST_ORIGIN_S):
+            return None
+        return Pose2D(complex(origin.x_m, origin.y_m), origin.yaw_rad).to(_pose(then))
 
     def _take_off(self, then: State) -> None:
         atlas = self.atlas
@@ -158,7 +175,8 @@ class Localiser:
         self._keyframe = None
         self._begin_frame(lost=bool(atlas.sheets))
         atlas.begin_sheet(self._origin.then(_pose(then)))
-        self.recogniser, self._compass = Recogniser(atlas), Compass(atlas.filter)
+        self.recogniser = Recogniser(atlas, self._settings.external_is_fixed)
+        self._compass = Compass(atlas.filter)
         self._name(HOME, Pose2D())
 
     def _begin_frame(self, lost: bool) -> None:

@@ -15,6 +15,7 @@ from fibi_core.signals import Optics, Prediction, State
 from fibi_perception.models.runtime import Array
 from fibi_perception.places import compass, views
 from fibi_perception.places.picture import small_picture
+from fibi_perception.places.pose_filter import Pose2D
 from fibi_perception.places.tags import TagSighting, find_tags
 
 _SWING_M = 0.03  # The camera swings under the point whose position is estimated.
@@ -36,6 +37,8 @@ class Look(NamedTuple):
     walls_rad: float
     """Their bearing from the nose, up to quarter turns, or NaN."""
     tags: list[SeenTag]
+    external: Pose2D | None = None
+    """The pose in the frame of the external poses, while those come."""
 
 
 def look_at(image: Image, optics: Optics, then: State, seen: Prediction, tag_size_m: float) -> Look:

@@ -13,10 +13,10 @@ import numpy as np
 from fibi_core.errors import FibiError
 from fibi_core.places import HOME
 from fibi_perception.places import views
-from fibi_perception.places.atlas import KEYFRAME, PLACE, TAG, Atlas
+from fibi_perception.places.atlas import KEYFRAME, PLACE, TAG, TIE, Atlas
 from fibi_perception.places.pose_filter import FIRST_ANCHOR, PoseFilter
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MOST_BYTES = 50_000_000  # A full atlas takes a fifth of this.
 
@@ -39,6 +39,7 @@ def write(atlas: Atlas, path: Path) -> None:
                 pictures=np.array(atlas.pictures, np.uint8),
                 ways=np.array(sorted(atlas.ways), np.int32),
                 tags=atlas.tags,
+                ties=atlas.ties,
                 places=atlas.places[atlas.places["name"] != HOME],
             )
             file.flush()
@@ -62,7 +63,7 @@ def read(path: Path) -> Atlas:
                     f"{path}: is a map of format {version}, and this Fibi reads up to format "
                     f"{FORMAT_VERSION}. Upgrade Fibi, or give another --places."
                 )
-            return _atlas(arrays)
+            return _atlas(arrays, version)
     except FileNotFoundError:
         return Atlas()
     except OSError as error:
@@ -74,20 +75,23 @@ def read(path: Path) -> Atlas:
         ) from None
 
 
-def _atlas(arrays: Any) -> Atlas:
+def _atlas(arrays: Any, version: int) -> Atlas:
     sheets, size = arrays["sheets"].tolist(), FIRST_ANCHOR + 3 * len(arrays["sheets"])
     mean, covariance = arrays["mean"].reshape(size), arrays["covariance"].reshape(size, size)
-    keyframes, tags, places = tables = arrays["keyframes"], arrays["tags"], arrays["places"]
+    keyframes, tags, places = arrays["keyframes"], arrays["tags"], arrays["places"]
+    ties = arrays["ties"] if version > 1 else np.zeros(0, TIE)
+    tables = keyframes, tags, places, ties
     pictures = arrays["pictures"].reshape(len(keyframes), views.ROWS, views.COLUMNS, 3)
     ways = arrays["ways"].reshape(-1, 2)
-    if [table.dtype for table in tables] != [KEYFRAME, TAG, PLACE]:
+    if [table.dtype for table in tables] != [KEYFRAME, TAG, PLACE, TIE]:
         raise ValueError("its tables have the wrong columns")
     anchors = np.concatenate([table["anchor"] for table in tables])
     if not (
         np.isin(anchors, range(len(sheets))).all() and np.isin(ways, range(len(pictures))).all()
     ):
         raise ValueError("its parts do not match each other")
-    if not np.isfinite(covariance.sum() + mean.sum() + keyframes["position"].sum()):
+    numbers = covariance, mean, keyframes["position"], *(ties[name] for name in TIE.names or ())
+    if not np.isfinite(sum(each.sum() for each in numbers)):
         raise ValueError("it contains NaN or infinity")
     return Atlas(
         PoseFilter(mean, covariance),
@@ -97,5 +101,6 @@ def _atlas(arrays: Any) -> Atlas:
         {(first, second) for first, second in ways.tolist()},
         tags,
         places,
+        ties,
         clock=int(keyframes["used"].max(initial=0)),
     )

@@ -2,6 +2,7 @@
 
 A sighting that moves the blimp only a little is taken at once. Any other only starts a hypothesis,
 which more sightings must bear out, since one false loop would bend the whole map.
+An external pose counts as a tag does, since its frame may have moved between flights.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import numpy as np
 
 from fibi_core.geometry import wrap
 from fibi_perception.models.runtime import Array
-from fibi_perception.places import views
+from fibi_perception.places import ties, views
 from fibi_perception.places.atlas import TAG, Atlas, offset_of
 from fibi_perception.places.compass import off_square
 from fibi_perception.places.look import Look, SeenTag
@@ -44,6 +45,7 @@ _LEAST_SPREAD_RAD = 0.5  # Views in one direction may all show the same poster.
 _EXPECTED_SIGMAS = 3.5
 _LEAP_ERROR_RAD = 0.12
 _BETTER_TAG = 0.7
+_EXTERNAL = "external", 0
 
 
 @dataclass
@@ -54,7 +56,7 @@ class _Hypothesis:
     move: Pose2D
     clock: int
     weights: dict[tuple[str, int], int] = field(default_factory=dict)
-    """Of each keyframe and each tag that bears it out."""
+    """Of each keyframe and each tag that bears it out, and of the external pose."""
     headings_rad: list[float] = field(default_factory=list)
     misses: int = 0
 
@@ -66,12 +68,13 @@ class _Hypothesis:
     def varied(self) -> bool:
         """Whether its evidence is of more than one scene."""
         turns_rad = (abs(wrap(each - self.headings_rad[0])) for each in self.headings_rad)
-        return max(turns_rad) > _LEAST_SPREAD_RAD or _TAG_WEIGHT in self.weights.values()
+        return max(turns_rad) > _LEAST_SPREAD_RAD or max(self.weights.values()) >= _TAG_WEIGHT
 
 
 class Recogniser:
-    def __init__(self, atlas: Atlas) -> None:
-        self._atlas = atlas
+    def __init__(self, atlas: Atlas, external_is_fixed: bool = False) -> None:
+        self._atlas, self._external_is_fixed = atlas, external_is_fixed
+        self._links: dict[int, ties.Link] = {}
         self._hypothesis: _Hypothesis | None = None
         self._failed_at: dict[int, int] = {}
         self.recognised = 0
@@ -85,8 +88,19 @@ class Recogniser:
         guess = self._hypothesis
         if guess and (atlas.clock - guess.clock > _HYPOTHESIS_VIEWS or guess.misses > _MOST_MISSES):
             self._hypothesis = None
+        sheet = atlas.sheet
+        self._links = ties.links(atlas, look.external) if look.external else {}
+        self._follow_links()
         for tag in look.tags:
             self._see_tag(tag)
+        self._see_view(look, lost)
+        if look.external:
+            if atlas.sheet != sheet:
+                self._drop_wrong_ties()
+            ties.add_tie(atlas, look.external)
+
+    def _see_view(self, look: Look, lost: bool) -> None:
+        atlas = self._atlas
         if not (len(atlas.keyframes) and views.is_distinct(look.view)):
             return
         unlike = np.square(atlas.keyframes["sketch"] - views.sketch(look.view.cells)).mean(axis=1)
@@ -94,7 +108,11 @@ class Recogniser:
         unlike += np.square((atlas.keyframes["height_m"] - look.height_m) / _NEAR_HEIGHT_M)
         unlike[atlas.clock - atlas.keyframes["used"] < _RESTS_VIEWS] = np.inf
         unlike[list(self._failed_at)] = np.inf
-        found = self._test_hypothesis(look, unlike) or self._track(look, unlike)
+        found = (
+            self._test_links(look, unlike)
+            or self._test_hypothesis(look, unlike)
+            or self._track(look, unlike)
+        )
         if lost or not (found or atlas.clock % _SEARCH_EVERY_VIEWS):
             self._search(look, unlike)
 
@@ -122,6 +140,32 @@ class Recogniser:
             return False
         guess.misses += 1
         return self._try(look, int(unlike.argmin()), pose.yaw_rad)
+
+    def _test_links(self, look: Look, unlike: Array) -> bool:
+        """Try a keyframe of another sheet that would be in view if the external pose were right."""
+        for sheet, link in self._links.items():
+            if sheet != self._atlas.sheet:
+                misfit = unlike + self._remoteness(link.pose, sheet, 0.0)
+                if misfit.min() < _HOPELESS:
+                    return self._try(look, int(misfit.argmin()), link.pose.yaw_rad)
+        return False
+
+    def _follow_links(self) -> None:
+        """Correct the atlas by the external pose. Alone, it joins sheets only if its frame is fixed."""
+        for sheet, link in self._links.items():
+            if sheet == self._atlas.sheet or self._external_is_fixed:
+                sighting = _sighting(link.tie, link.step.point(1), 1, link.error_m, link.error_m)
+                self._weigh(sighting, link.pose.yaw_rad, _EXTERNAL, self._external_weight)
+
+    @property
+    def _external_weight(self) -> int:
+        return _WEIGHT_FOR_A_LEAP if self._external_is_fixed else _TAG_WEIGHT
+
+    def _drop_wrong_ties(self) -> None:
+        """Forget the ties of a sheet that has just been joined, if the external frame has moved."""
+        atlas = self._atlas
+        if (link := self._links.get(atlas.sheet)) and not _agree(link.pose, atlas.filter.pose):
+            atlas.ties = atlas.ties[~atlas.on_sheet(atlas.ties)]
 
     def _search(self, look: Look, unlike: Array) -> None:
         """Try the keyframe that looks most alike, of all those that are not thought to be near."""
@@ -222,18 +266,22 @@ class Recogniser:
         """Add a sighting to the hypothesis, or start a new one unless the old is the stronger."""
         atlas, guess = self._atlas, self._hypothesis
         believed = atlas.filter.pose
-        if guess:
-            gap = guess.move.then(believed).to(implied)
-            near = abs(gap.position) < _AGREE_M and abs(gap.yaw_rad) < _AGREE_RAD
-            if not (near and guess.sheet == sheet):
-                if guess.weight > weight:
-                    return None
-                guess = None
+        if guess and not (_agree(guess.move.then(believed), implied) and guess.sheet == sheet):
+            if guess.weight > weight:
+                return None
+            guess = None
         guess = self._hypothesis = guess or _Hypothesis(sheet, Pose2D(), atlas.clock)
         guess.move, guess.clock, guess.misses = implied.then(believed.inverse()), atlas.clock, 0
         guess.weights[source] = weight
+        if (link := self._links.get(sheet)) and _agree(link.pose, implied):
+            guess.weights[_EXTERNAL] = self._external_weight
         guess.headings_rad.append(implied.yaw_rad)
         return guess
+
+
+def _agree(first: Pose2D, second: Pose2D) -> bool:
+    gap = first.to(second)
+    return abs(gap.position) < _AGREE_M and abs(gap.yaw_rad) < _AGREE_RAD
 
 
 def _sighting(

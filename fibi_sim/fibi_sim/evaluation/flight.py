@@ -91,6 +91,8 @@ class Flight:
         state, bump = self.estimator.on_imu(imu) if imu else (None, None)
         if status := self.estimator.status():
             health.on_status(status)
+        if origin := self.estimator.external_origin():
+            self.localiser.on_external_origin(origin)
         if pose := self.simulator.track():
             self.estimator.on_external_pose(pose)
         if down:
