@@ -97,7 +97,9 @@ def count(machine, tape, folder):
 
 def count_start(folder):
     """Return the x86-64 instructions that `fibi fly` takes to import and build all its nodes."""
-    output = _emulate(X86, folder, "-c", _UNTIL_BUILT, "fly", "--profile=zero-w", "--places=none")
+    command = "-c", _UNTIL_BUILT, "fly", "--profile=zero-w", "--places=none"
+    for _ in range(2):  # Only the very first start compiles the modules.
+        output = _emulate(X86, folder, *command)
     return sum(map(int, output.split()))
 
 
@@ -108,7 +110,8 @@ def _emulate(machine, folder, *arguments):
     plugin, source = work / "count.so", HERE / "count_instructions.c"
     _run("gcc", "-shared", "-fPIC", "-O2", f"-DGETPPID={machine.getppid}", "-o", plugin, source)
     python = _debian_python(machine, work) if machine.debian else [sys.executable]
-    return _run(*machine.qemu.split(), "-plugin", plugin, *python, *arguments)
+    bytecode = "-U", "PYTHONDONTWRITEBYTECODE", "-E", f"PYTHONPYCACHEPREFIX={work / 'bytecode'}"
+    return _run(*machine.qemu.split(), "-plugin", plugin, *bytecode, *python, *arguments)
 
 
 def _debian_python(machine, work):
@@ -124,7 +127,6 @@ def _debian_python(machine, work):
     environment = {
         "LD_LIBRARY_PATH": ":".join(map(str, (*searched, root / "usr/lib"))),
         "PYTHONHOME": root / "usr",
-        "PYTHONPYCACHEPREFIX": work / "bytecode",
         "PYTHONPATH": ":".join(map(str, (*SOURCES, work / "wheels"))),
     }
     settings = (word for name, value in environment.items() for word in ("-E", f"{name}={value}"))

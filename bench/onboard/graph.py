@@ -65,11 +65,14 @@ def started(*options, tool=(), fibi=processes.FIBI):
 
 
 def memory_mb(flown_s):
-    """Return the exploring graph's resident memory, and the part of it that is not files' pages."""
+    """Return the exploring graph's most resident memory, and the part of it that is not files' pages."""
     with started() as graph, Outsider() as outsider:
         graph.explore(outsider)
-        time.sleep(flown_s)
-        memory = graph.process.memory_info()
+        samples = [graph.process.memory_info()]
+        for _ in range(round(flown_s)):
+            time.sleep(1)
+            samples.append(graph.process.memory_info())
+        memory = max(samples, key=lambda sample: sample.rss)
         return memory.rss / 1e6, (memory.rss - memory.shared) / 1e6
 
 

@@ -13,7 +13,7 @@ from support.programs import ROOT
 
 from fibi_control.pilots import check_pilot, make_pilot
 from fibi_control.pilots.base import PilotSettings
-from fibi_control.pilots.own_process import PilotError
+from fibi_control.pilots.own_file import PilotError
 from fibi_core.errors import FibiError
 from fibi_core.media.images import encode_jpeg
 from fibi_core.settings.schema import load

@@ -13,7 +13,7 @@ from fibi_control.pilots import PilotSwitch
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.learned import LearnedPilot
 from fibi_control.pilots.own import OwnPilot
-from fibi_control.pilots.own_process import PilotError
+from fibi_control.pilots.own_file import PilotError
 from fibi_control.pilots.policy_inputs import DEPTH, PIXELS
 from fibi_core.messages import topics
 from fibi_core.places import Course

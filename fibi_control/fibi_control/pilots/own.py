@@ -11,7 +11,6 @@ import numpy as np
 from fibi_control import api
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.mapping import MappingPilot
-from fibi_control.pilots.own_process import PilotProcess
 from fibi_core.geometry import wrap
 from fibi_core.signals import Command, DepthImage, Frame, Prediction, State
 
@@ -26,6 +25,8 @@ class OwnPilot(MappingPilot):
     """Raises `PilotError` when the user's pilot raises, is slow, or returns no command."""
 
     def __init__(self, settings: PilotSettings) -> None:
+        from fibi_control.pilots.own_process import PilotProcess  # It takes a megabyte to load.
+
         super().__init__(settings)
         self._frames: deque[Frame] = deque(maxlen=_FRAMES_KEPT)
         self._process = PilotProcess(settings.pilot)

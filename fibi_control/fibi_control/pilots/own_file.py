@@ -16,6 +16,16 @@ _MODULE = "own_pilot"  # The file's own name could be a library's, such as `rand
 _MAX_BYTES = 10_000_000
 
 
+class PilotError(Exception):
+    """A user's pilot gave no command. `trace` is the traceback from its process, if there is one."""
+
+    def __init__(self, summary: str, trace: str = "") -> None:
+        super().__init__(summary)
+        self.trace = trace
+        # As in concurrent.futures, whoever logs this error then shows the other traceback too.
+        self.__cause__ = Exception(f"in the pilot's process:\n{trace.rstrip()}") if trace else None
+
+
 def is_own_pilot(name: str) -> bool:
     """Tell whether flying this pilot would run a user's Python file."""
     return bool(_NAME.fullmatch(name))

@@ -23,7 +23,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple, NoReturn
 
 from fibi_control import api
-from fibi_control.pilots.own_file import PilotFile
+from fibi_control.pilots.own_file import PilotError, PilotFile
 from fibi_core.errors import FibiError
 
 _LOAD_LIMIT_S = 120.0  # A Pi is slow to import a large library.
@@ -33,16 +33,6 @@ _PLUMBING = __file__, inspect.getfile(PilotFile), contextlib.__file__
 _START = (
     f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(*sys.argv[1:3])"
 )
-
-
-class PilotError(Exception):
-    """A user's pilot gave no command. `trace` is the traceback from its process, if there is one."""
-
-    def __init__(self, summary: str, trace: str = "") -> None:
-        super().__init__(summary)
-        self.trace = trace
-        # As in concurrent.futures, whoever logs this error then shows the other traceback too.
-        self.__cause__ = Exception(f"in the pilot's process:\n{trace.rstrip()}") if trace else None
 
 
 class _Failure(NamedTuple):

@@ -37,12 +37,22 @@ _PROFILE = """\
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <data_writer profile_name="fibi" is_default_profile="true">{buffers}</data_writer>
   <data_reader profile_name="fibi" is_default_profile="true">{buffers}</data_reader>
-  {network}
+  {transports}
+  <participant profile_name="fibi" is_default_profile="true">
+    <rtps>
+      <allocation>
+        <send_buffers>
+          <preallocated_number>1</preallocated_number><dynamic>true</dynamic>
+        </send_buffers>
+      </allocation>
+      {network}
+    </rtps>
+  </participant>
 </profiles>
 """
 _FEW_BUFFERS = """
 <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>"""
-_NETWORK = """
+_TRANSPORTS = """
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>shared_memory</transport_id>
@@ -54,17 +64,14 @@ _NETWORK = """
       <maxInitialPeersRange>32</maxInitialPeersRange>
       <non_blocking_send>true</non_blocking_send>
     </transport_descriptor>
-  </transport_descriptors>
-  <participant profile_name="fibi" is_default_profile="true">
-    <rtps>
-      <userTransports>
-        <transport_id>shared_memory</transport_id>
-        <transport_id>udp</transport_id>
-      </userTransports>
-      <useBuiltinTransports>false</useBuiltinTransports>
-      <builtin>{discovery}</builtin>
-    </rtps>
-  </participant>"""
+  </transport_descriptors>"""
+_NETWORK = """
+<userTransports>
+  <transport_id>shared_memory</transport_id>
+  <transport_id>udp</transport_id>
+</userTransports>
+<useBuiltinTransports>false</useBuiltinTransports>
+<builtin>{discovery}</builtin>"""
 _FREQUENT_ANNOUNCEMENTS = """
 <discovery_config>
   <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
@@ -90,9 +97,11 @@ def ros_context(arguments: Sequence[str], *, quick_to_find: bool) -> Iterator[rc
                 hosts = ["127.0.0.1", *map(_address, peers)]
                 discovery += _NO_MULTICAST.format(peers="".join(map(_PEER.format, hosts)))
                 os.environ[_RANGE] = "SYSTEM_DEFAULT"
-            network = _NETWORK.format(discovery=discovery) * (named_only or reach == "SUBNET")
+            far = named_only or reach == "SUBNET"
+            network, transports = _NETWORK.format(discovery=discovery) * far, _TRANSPORTS * far
+            text = _PROFILE.format(buffers=_FEW_BUFFERS, transports=transports, network=network)
             profile = stack.enter_context(tempfile.NamedTemporaryFile("w", suffix=".xml"))
-            print(_PROFILE.format(buffers=_FEW_BUFFERS, network=network), file=profile, flush=True)
+            print(text, file=profile, flush=True)
             os.environ[_PROFILES] = profile.name
             stack.callback(os.environ.pop, _PROFILES, None)
         rclpy.init(

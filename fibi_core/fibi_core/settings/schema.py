@@ -7,7 +7,6 @@ hold, so a slip stops start-up instead of being ignored, as ROS 2 by itself woul
 from __future__ import annotations
 
 import dataclasses
-import difflib
 import functools
 import os
 import re
@@ -88,6 +87,8 @@ def specs(schema: type) -> dict[str, Spec]:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return the remedy for a name that is not among those known."""
+    import difflib  # Here, since only a mistake needs it.
+
     names = sorted(known)
     close = difflib.get_close_matches(name, names, n=1)
     return f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(names)}."

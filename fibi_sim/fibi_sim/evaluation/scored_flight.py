@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from fibi_control.pilots.own_process import PilotError
+from fibi_control.pilots.own_file import PilotError
 from fibi_core.settings.schema import Overrides
 from fibi_core.signals import Command, Frame, Health
 from fibi_sim.evaluation.figures import Figure, Flights, summarise
