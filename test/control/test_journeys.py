@@ -108,3 +108,25 @@ def test_with_no_way_home_it_lands_where_it_is_and_claims_no_arrival():
     flight.ask("home")
     flight.until_mode("idle")
     assert flight.said == [("going", "home"), ("failed", "home")]
+
+
+@pytest.mark.parametrize(("later_error_m", "stage"), [(0.42, "failed"), (0.1, "arrived")])
+def test_a_fix_that_is_good_enough_to_hover_by_may_not_confirm_a_landing(later_error_m, stage):
+    flight = charted()
+    flight.ask("home")
+    flight.until(lambda: flight.said and flight.pilot.landing)
+    flight.error_m = 0.42
+    flight.until(lambda: flight.pilot.landing.parked)
+    flight.wait(5)
+    flight.error_m = later_error_m
+    flight.until_mode("idle")
+    assert flight.said == [("going", "home"), (stage, "home")]
+
+
+def test_an_arrival_is_taken_back_if_the_blimp_proves_to_be_elsewhere_on_the_way_down():
+    flight = charted()
+    flight.ask("home")
+    flight.until_it_says("arrived", "home")
+    flight.offset = 1.5
+    flight.until_mode("idle")
+    assert flight.said[-1] == ("failed", "home")

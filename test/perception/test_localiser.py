@@ -184,7 +184,7 @@ def test_a_map_of_the_first_format_opens_whole():
     stored = map_file.read(ROOT / "test/recordings/first_map.npz")
     assert stored.places["name"].tolist() == ["kitchen"]
     assert (len(stored.keyframes), len(stored.ways)) == (10, 10)
-    tour = Tour(tours.home(800), file=str(ROOT / "test/recordings/first_map.npz")).fly(lap())
+    tour = Tour(tours.home(800), file=str(ROOT / "test/recordings/first_map.npz")).fly(lap() * 2)
     assert tour.error_m("kitchen", lap()[-1].position) < 0.3
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.hold import Station
 from fibi_control.pilots.landing import Landing, Soundings
-from fibi_control.pilots.leg import UNSURE, Leg, Step, leeway_m
+from fibi_control.pilots.leg import UNSURE, Leg, Step
 from fibi_control.pilots.survey import SurveyPilot
 from fibi_control.planning.local_map import Grid
 from fibi_control.planning.settings import PlannerSettings
@@ -24,7 +24,6 @@ _GAP_TO_LOOK_M = 0.35
 _BRAKING_S = 6.0
 _STEERING_GAIN = 1.2  # 1/s.
 _LOST_EAGERNESS = 0.8  # At least. Only new floor leads out of a room that the saved map lacks.
-_LANDING_ERROR_M = 0.15
 _LANDING_WORDS = {
     GOING: "Looking for clear floor to land on.",
     ARRIVED: "Landing at home.",
@@ -44,7 +43,7 @@ class JourneyPilot(SurveyPilot):
         self._exploring = self.goal.route
         self._stamp = self._began_at = math.inf
         self._soundings = Soundings()
-        self._landing: Landing | None = None
+        self.landing: Landing | None = None
         self._station: Station | None = None
         self._step, self._has_looked = self.leg.step, False
 
@@ -149,17 +148,19 @@ class JourneyPilot(SurveyPilot):
         self.update_map(prediction, then, now)
         leg, home, situation = self.leg, self._place(now), self.situation(now)
         station = self._station = self._station or Station(self.settings, now, self.fix)
-        if not self._landing:
-            reach_m = leeway_m(home) - _LANDING_ERROR_M if home and not leg.why else math.inf
-            self._landing = Landing(self._soundings, station.goal.spot, now.yaw, reach_m)
-        landing, stage = self._landing, self.progress.stage if self.progress else GOING
+        if not self.landing:
+            reached = None if leg.why else home
+            self.landing = Landing(self._soundings, station.goal.spot, now.yaw, reached)
+        landing = self.landing
         landing.update(situation, dt)
         off_m = abs(self.fix.to_odom(home.position) - now.level_position) if home else math.nan
-        if landing.parked and stage not in (ARRIVED, FAILED):
-            stage = ARRIVED if home and off_m < leeway_m(home) else FAILED
+        stage = landing.judge(home, off_m)
         self.progress = Progress(now.stamp, stage, HOME, off_m)
         self.activity = Activity(_LANDING_WORDS[stage].format(leg.why or UNSURE))
-        station.goal.spot, station.goal.heading_rad = landing.spot, None
+        # The view from the take-off gives the surest fix.
+        faces_home = landing.parked and not leg.why
+        station.goal.heading_rad = home.yaw_rad - self.fix.yaw_rad if home and faces_home else None
+        station.goal.spot = landing.spot
         command = station.command(situation, self.fix)
         landing.move(station.goal.spot - landing.spot)
         return self.backing_off(now) or command

@@ -12,9 +12,11 @@ from collections import deque
 
 import numpy as np
 
+from fibi_control.pilots.leg import ARRIVAL_M, leeway_m
 from fibi_control.planning.costs import Situation
 from fibi_control.planning.local_map import Grid
 from fibi_core.geometry import wrap
+from fibi_core.places import ARRIVED, FAILED, GOING, Place
 from fibi_core.signals import RangeSample, State
 
 _SOUNDINGS_KEPT = 512
@@ -30,6 +32,10 @@ _CIRCLING_S = 45.0
 _PARKED_M = 0.12
 _PARKED_MPS = 0.05
 _PARKING_S = 15.0
+_CONFIRMING_S = 15.0
+_DESCENT_DRIFT_M = 0.12  # The standard deviation, along each axis.
+_FINAL_SIGMAS = 2.5  # More than for a hover, which a later fix can still put right.
+_PARKING_ERROR_M = 0.15
 _MOST_SHIFT_M = 0.6
 _SHIFTS_M = np.linspace(-_MOST_SHIFT_M, _MOST_SHIFT_M, 13)
 _SHIFTS = (_SHIFTS_M + 1j * _SHIFTS_M[:, None]).ravel()
@@ -73,13 +79,19 @@ class Soundings:
 
 
 class Landing:
-    """Leads the blimp round `centre`, and then to the best spot within `reach_m` of it."""
+    """Leads the blimp round `centre`, and then to the best spot near it.
 
-    def __init__(self, soundings: Soundings, centre: complex, yaw: float, reach_m: float) -> None:
+    `home` is the place, if the blimp has reached it. The spot must then be close enough to count.
+    """
+
+    def __init__(
+        self, soundings: Soundings, centre: complex, yaw: float, home: Place | None
+    ) -> None:
         self.spot = self._centre = centre
         """Where the blimp should make for."""
         self.circling, self.parked = bool(soundings), False
-        self._soundings, self._reach_m = soundings, min(reach_m, _MOST_SHIFT_M)
+        self._soundings, self._home = soundings, home
+        self._stage, self._leeway_m, self._parked_s = GOING, 0.0, 0.0
         self._bearing_rad = yaw - _LEAD_RAD
         self._circled_rad = self._spent_s = 0.0
 
@@ -92,11 +104,26 @@ class Landing:
     def update(self, situation: Situation, dt: float) -> None:
         now = situation.state
         self._spent_s += dt
+        self._parked_s += dt * self.parked
         if self.circling:
             self._circle(situation)
         else:
             there = abs(self.spot - now.level_position) < _PARKED_M and now.speed_mps < _PARKED_MPS
             self.parked |= there or self._spent_s > _PARKING_S
+
+    def judge(self, home: Place | None, off_m: float) -> str:
+        """Return the journey's stage, for a blimp that seems that far from home.
+
+        Any stage but `going` starts the descent. An arrival is taken back if the blimp then strays.
+        """
+        if self._stage == GOING and self.parked:
+            if home and off_m < touchdown_leeway_m(home):
+                self._stage, self._leeway_m = ARRIVED, leeway_m(home)
+            elif not self._home or self._parked_s > _CONFIRMING_S:
+                self._stage = FAILED
+        elif self._stage == ARRIVED and off_m > self._leeway_m:
+            self._stage = FAILED
+        return self._stage
 
     def _circle(self, situation: Situation) -> None:
         """Aim a little further round. Parts of the circle that have no room are left out."""
@@ -118,8 +145,12 @@ class Landing:
         self.circling, self._spent_s, self.spot = False, 0.0, self._clearest(situation)
 
     def _clearest(self, situation: Situation) -> complex:
-        shifts = _SHIFTS[abs(_SHIFTS) <= max(self._reach_m, 0.0) + 1e-6]
-        spots, furniture = self._centre + shifts, self._soundings.furniture()
+        furniture, reach_m = self._soundings.furniture(), _MOST_SHIFT_M
+        if self._home:  # Only furniture is worth a spot on which the arrival may go unconfirmed.
+            leeway = leeway_m if len(furniture) else touchdown_leeway_m
+            reach_m = min(max(leeway(self._home) - _PARKING_ERROR_M, 0.0), reach_m)
+        shifts = _SHIFTS[abs(_SHIFTS) <= reach_m + 1e-6]
+        spots = self._centre + shifts
         to_furniture_m = abs(spots[:, None] - furniture).min(axis=1, initial=math.inf)
         gaps_m = (
             to_furniture_m - situation.body.diameter_m / 2,
@@ -131,3 +162,8 @@ class Landing:
             shifts
         ) ** 2
         return complex(spots[costs.argmin()])
+
+
+def touchdown_leeway_m(home: Place) -> float:
+    """Return how far from home the blimp may seem to hover, and yet surely come down at it."""
+    return ARRIVAL_M - _FINAL_SIGMAS * math.hypot(home.error_m, _DESCENT_DRIFT_M)
