@@ -2,6 +2,7 @@
   ros__parameters:
     rate_hz: 25.0     # The rate of `odom` and the control loops. The IMU must be at least as fast.
     settle_s: 1.5     # Time to measure the gyro's bias at the start, with no `odom` and no thrust.
+                      # It takes up to three times as long if the camera cannot confirm the result.
     bump_mps: 0.035   # An unexplained change of speed above this is a bump. Lower gives false bumps.
     attitude:
       tilt_gain: 1.0          # 1/s. How fast the accelerometer pulls roll and pitch level.

@@ -117,6 +117,22 @@ def test_a_still_view_makes_the_gyros_bias_sure():
     assert seen.error_radps < 0.003 < 0.008 < blind.error_radps
 
 
+@pytest.mark.parametrize("detailed", [True, False])
+def test_the_first_state_waits_until_the_bias_is_sure_which_takes_longer_before_a_blank_wall(
+    detailed,
+):
+    each, rng, step, state = estimator(), np.random.default_rng(0), 0, None
+    view = cv2.resize(rng.integers(0, 255, (24, 32), np.uint8), (160, 120)) * detailed
+    while not state:
+        step += 1
+        gyro = 0.0, 0.0, rng.normal(0.02, 0.003)
+        state, _ = each.on_imu(ImuSample(0.05 * step, gyro, (0.0, 0.0, 9.81)))
+        each.on_frame(Frame(0.05 * step, encode_jpeg(view)))
+    assert (state.stamp < 2.0) == detailed
+    assert state.stamp < 4.6
+    assert each.level.variances()[1] < 0.005**2
+
+
 def test_a_view_of_level_stripes_shows_no_spin():
     stripes = 120 + 80 * np.sin(np.arange(120) / 2)[:, None]
     specks = cv2.resize(np.random.default_rng(0).normal(0, 6, (24, 32)), (160, 120))

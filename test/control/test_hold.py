@@ -128,6 +128,11 @@ def test_it_turns_from_a_bare_view_unless_it_needs_none(flow_error_mps, variance
     assert (command.turn_radps > 0.2) == turns
 
 
+@pytest.mark.parametrize(("flow_error_mps", "turns"), [(0.09, False), (0.3, True)])
+def test_a_blank_view_is_given_up_sooner_than_a_poor_one(flow_error_mps, turns):
+    assert (Scene().show(3.2, flow_error_mps=flow_error_mps).turn_radps > 0.2) == turns
+
+
 def test_where_every_view_is_bare_it_looks_all_round_and_then_seldom():
     lookout = Lookout(0.0)
     turns = [lookout.wants_another_view(stamp) for stamp in np.arange(5.0, 305.0, 5.0)]

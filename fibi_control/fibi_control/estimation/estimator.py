@@ -48,6 +48,7 @@ _RESTITUTION = 0.3
 _MAX_REBOUND_MPS = 0.1
 _SCRAPE = 0.8  # What is left of the speed along the surface.
 _TILT_SETTLES_S = 5.0
+_LONGEST_SETTLING = 3.0  # Times `settle_s`.
 _STATUS_EVERY_S = 0.1
 
 OLDEST_ECHO_S = 0.5
@@ -92,7 +93,7 @@ class Estimator:
         self._forces_n = [0.0] * len(self._thrust.shares)  # Allowing for the time to spin up.
         self._wrench = Wrench()
         self._stamp = self._age_s = self._thrust_age_s = self._bump_s = 0.0
-        self._due_s = settings.settle_s
+        self._due_s, self._settled = settings.settle_s, False
         self._status_at = -math.inf
 
     def on_thrust(self, thrust: Thrust) -> None:
@@ -163,10 +164,22 @@ class Estimator:
         self._position += self.level.velocity * dt
         if self._poses.in_use:
             self._follow_poses(self.attitude, expected, dt)
-        if self._age_s + dt / 2 < self._due_s:
+        if self._age_s + dt / 2 < self._due_s or self._waits_for_bias(thrust):
             return None, bump
+        self._settled = True
         self._due_s = max(self._due_s + 1 / self.settings.rate_hz, self._age_s)
         return self._state(self.attitude), bump
+
+    def _waits_for_bias(self, thrust: Thrust) -> bool:
+        """Tell whether to put off the first state, and so the take-off, while the gyro is measured.
+
+        In flight, a view with few depths cannot tell the gyro's bias from a slide.
+        """
+        if self._settled or thrust.armed or self._poses.in_use:
+            return False
+        return (
+            self._yaw_bias.needs_longer and self._age_s < _LONGEST_SETTLING * self.settings.settle_s
+        )
 
     def _follow_poses(self, attitude: AttitudeFilter, modelled: complex, dt: float) -> None:
         """Correct the velocity, the gyro's bias, the position and the heading by external poses."""

@@ -29,6 +29,7 @@ _LEAST_SEEN_RADPS = 0.015
 _STILL_VIEW_RADPS = 0.004
 _FLAT_SLOPE = 2.5  # In standard errors.
 _LEAST_ERROR_RADPS = 0.002
+_GOOD_ERROR_RADPS = 0.004
 _COASTING_ERROR = 0.25  # Of a spin that is worked out from how it dies away.
 
 
@@ -50,6 +51,11 @@ class YawBias:
         self._follows = False  # Whether the bias comes from this window.
         self._view: tuple[float, Image] | None = None
         self._seen: deque[tuple[float, float]] = deque()
+
+    @property
+    def needs_longer(self) -> bool:
+        """Whether the camera has been tried, and the bias is still too unsure to fly well by."""
+        return self._view is not None and self.error_radps > _GOOD_ERROR_RADPS
 
     def restart(self) -> None:
         """Forget the readings so far, as when the motors start."""

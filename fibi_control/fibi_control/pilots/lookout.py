@@ -7,6 +7,8 @@ import math
 from fibi_core.signals import GroundVelocity
 
 _TRIAL_S = 5.0
+_SHORT_TRIAL_S = 2.5
+_HOPELESS = 1.8  # Times the error that would do. Such a view gets only the short trial.
 _GOOD_MPS = 0.03  # The error of a second's flow, along the axis on which it is worst.
 _BLIND_MPS = 0.1
 _LOWERING = 1.15  # Of its standards, with each poor view, so that it settles in a bare room too.
@@ -26,9 +28,11 @@ class Lookout:
 
     def wants_another_view(self, stamp: float) -> bool:
         """Return True once for each trial that ends with too poor a view."""
-        if (trial_s := abs(stamp - self._began_at)) < _TRIAL_S:
+        if (trial_s := abs(stamp - self._began_at)) < _SHORT_TRIAL_S:
             return False
         error_mps = 1 / math.sqrt(max(self._information / trial_s, _BLIND_MPS**-2))
+        if trial_s < _TRIAL_S and error_mps < _HOPELESS * self._enough_mps:
+            return False
         self._began_at, self._information, poor = stamp, 0.0, error_mps > self._enough_mps
         self._enough_mps = max(self._enough_mps * (_LOWERING if poor else 1 / _RAISING), _GOOD_MPS)
         return poor
