@@ -112,7 +112,12 @@ class Viewport:
         # A room mirrored sideways is still a room. Mirrored upright, it has a false floor's edge.
         mirrored = cv2.remap(small, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
         window = np.ceil(np.multiply(_BLUR_SHARES, mirrored.shape[1::-1])).astype(int).tolist()
-        return cv2.blendLinear(cv2.blur(mirrored, window), mirrored, self._fade, 1 - self._fade)
+        picture, reach = mirrored.copy(), window[1] // 2
+        for start, stop in self._faded_rows:
+            first, fade = max(start - reach, 0), self._fade[start:stop]
+            blurred = cv2.blur(mirrored[first : stop + reach], window)[start - first : stop - first]
+            picture[start:stop] = cv2.blendLinear(blurred, mirrored[start:stop], fade, 1 - fade)
+        return picture
 
     def from_frame(self, values: Array, shape: tuple[int, ...]) -> Array:
         """Carry a float map of the frame, such as its depth, into the view. NaN is unseen."""
@@ -202,6 +207,12 @@ class Viewport:
         is_filling = abs(sources[..., 1] + 0.5 - rows / 2) > rows / 2
         depth_px = cv2.distanceTransform(is_filling.astype(np.uint8), cv2.DIST_C, 3)
         return np.minimum(depth_px / np.float32(_FADE_SHARE * len(depth_px)), 1)
+
+    @functools.cached_property
+    def _faded_rows(self) -> list[list[int]]:
+        """The start and stop of each band of rows that has filling. Only those need blurring."""
+        edges = np.flatnonzero(np.diff(self._fade.any(axis=1), prepend=False, append=False))
+        return list(edges.reshape(-1, 2).tolist())
 
     @functools.cached_property
     def _frame_in_view(self) -> Array:
