@@ -27,7 +27,8 @@ _STOP_GIVEN_S = 5.0
 
 def starve(shares):
     """Yield a result for each share of the core, and try the emergency stop at each."""
-    one_core = "taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))
+    # At the lowest priority, the graph cannot hold up the thread that is to pause it.
+    one_core = "chrt", "--idle", "0", "taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))
     with (
         graph.started(*_LARGE_MODELS, tool=one_core, fibi=graph.AS_ON_ARMV6) as flying,
         Outsider() as outsider,
@@ -42,11 +43,12 @@ def starve(shares):
                 for heard in (thrusts, reports, predictions):
                     heard.clear()
                 with graph.watching(flying) as flown:
-                    time.sleep(_STEP_S)
+                    used_share = flying.process.cpu_percent(_STEP_S) / 100
                 stamps = [seconds(thrust.header.stamp) for thrust in thrusts] + [time.time()]
                 statuses = [report.status[0] for report in reports]
                 result = {
                     "share_of_core": share,
+                    "used_share": used_share,
                     "frame_ms": statistics.median(_figures(statuses, "/predictor", "inference_ms")),
                     "least_speed_share": min(_figures(statuses, "/supervisor", "speed_share")),
                     "predictions_hz": len(predictions) / flown["duration_s"],
