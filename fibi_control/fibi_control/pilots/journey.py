@@ -23,7 +23,9 @@ _SLOW_ENOUGH_TO_LOOK_MPS = 0.08
 _GAP_TO_LOOK_M = 0.35
 _BRAKING_S = 6.0
 _STEERING_GAIN = 1.2  # 1/s.
-_LOST_EAGERNESS = 0.8  # At least. Only new floor leads out of a room that the saved map lacks.
+# While it is lost, it explores boldly, since only a doorway leads out of a room that the map lacks.
+_LOST_EAGERNESS = 4.0
+_LOST_MARGIN_SHARE = 0.72
 _LANDING_WORDS = {
     GOING: "Looking for clear floor to land on.",
     ARRIVED: "Landing at home.",
@@ -54,9 +56,13 @@ class JourneyPilot(SurveyPilot):
     @property
     def planner_settings(self) -> PlannerSettings:
         settings = self.settings.planner
-        if self.leg.step is Step.EXPLORE and settings.eagerness < _LOST_EAGERNESS:
-            return replace(settings, eagerness=_LOST_EAGERNESS)
-        return settings
+        if self.leg.step is not Step.EXPLORE:
+            return settings
+        return replace(
+            settings,
+            eagerness=max(settings.eagerness, _LOST_EAGERNESS),
+            margin_m=_LOST_MARGIN_SHARE * settings.margin_m,
+        )
 
     def on_down(self, sample: RangeSample) -> None:
         if now := self.poses.latest:
@@ -158,7 +164,7 @@ class JourneyPilot(SurveyPilot):
         self.progress = Progress(now.stamp, stage, HOME, off_m)
         self.activity = Activity(_LANDING_WORDS[stage].format(leg.why or UNSURE))
         # The view from the take-off gives the surest fix.
-        faces_home = landing.parked and not leg.why
+        faces_home = landing.parked and stage == GOING
         station.goal.heading_rad = home.yaw_rad - self.fix.yaw_rad if home and faces_home else None
         station.goal.spot = landing.spot
         command = station.command(situation, self.fix)
