@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Vector = tuple[float, float, float]
 
@@ -240,6 +240,10 @@ class State(NamedTuple):
     @property
     def turn_radps(self) -> float:
         return self.rates[2]
+
+    def offset_to(self, place: Any) -> Any:
+        """Return a level place in `odom`, or an array of them, as ahead + i left of the blimp."""
+        return (place - self.level_position) * complex(math.cos(self.yaw), -math.sin(self.yaw))
 
     def level_velocity(self, lever_m: float) -> complex:
         """Return ahead + i left, without the gondola's swing, which takes the blimp nowhere."""

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support.flights import SIDEWAYS, flight_in, fly, hall_with, open_view, take_off
 
-from fibi_control.pilots.approach import ApproachPilot
 from fibi_control.pilots.base import PilotSettings
-from fibi_control.pilots.follow import FollowPilot
 from fibi_control.pilots.hold import HoldPilot
 from fibi_control.pilots.lookout import Lookout
+from fibi_control.pilots.tracking.approach import ApproachPilot
+from fibi_control.pilots.tracking.follow import FollowPilot
 from fibi_core.places import MapFix
 from fibi_core.settings.schema import load
 from fibi_core.signals import Command, Detections, GroundVelocity, State
@@ -143,5 +143,5 @@ def test_where_every_view_is_bare_it_looks_all_round_and_then_seldom():
 @pytest.mark.parametrize("kind", [FollowPilot, ApproachPilot])
 def test_a_search_that_finds_nothing_ends_in_a_hold(kind):
     scene = Scene(kind)
-    assert scene.show(20).forward_mps == 0
+    assert scene.show(20 + kind.roams_s).forward_mps == 0
     assert scene.show(1, x_m=-0.3).forward_mps > 0.05

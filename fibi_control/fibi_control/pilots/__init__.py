@@ -5,15 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 
 from fibi_control.pilots import learned
-from fibi_control.pilots.approach import ApproachPilot
 from fibi_control.pilots.base import Pilot, PilotSettings
 from fibi_control.pilots.baselines import FlotPilot, StraightPilot
-from fibi_control.pilots.follow import FollowPilot
 from fibi_control.pilots.hold import HoldPilot
 from fibi_control.pilots.journey import JourneyPilot
 from fibi_control.pilots.own import OwnPilot
 from fibi_control.pilots.own_file import PilotFile, is_own_pilot
 from fibi_control.pilots.survey import SurveyPilot
+from fibi_control.pilots.tracking.approach import ApproachPilot
+from fibi_control.pilots.tracking.follow import FollowPilot
 from fibi_core.errors import FibiError
 from fibi_core.settings.wiring import EXTERNAL_PILOT
 from fibi_core.signals import JOURNEYS, Command, FlightState, Mode, Prediction

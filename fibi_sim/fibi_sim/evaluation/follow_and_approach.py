@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fibi_control.pilots.follow import FollowPilot
+from fibi_control.pilots.tracking.follow import FollowPilot
 from fibi_core.geometry import wrap
 from fibi_core.settings.schema import Overrides, merged
 from fibi_perception.detection.people import PeopleDetector

@@ -6,12 +6,13 @@ import math
 from abc import abstractmethod
 
 from fibi_control.pilots.base import PilotSettings
-from fibi_control.pilots.detection_tracker import Tracker
 from fibi_control.pilots.hold import HoldPilot
+from fibi_control.pilots.tracking.detection_tracker import Tracker
 from fibi_control.planning.explore_goal import ExploreGoal
 from fibi_control.planning.manoeuvres import Mover
 from fibi_control.planning.planner import plan
 from fibi_control.planning.track_goal import Aim, TrackGoal
+from fibi_control.planning.track_style import Style
 from fibi_core.signals import Activity, Command, Prediction, State
 
 _NO_DETECTOR_S = 1.0
@@ -22,7 +23,6 @@ _BACK_OFF_S = 0.6  # Any longer would take it to the other side of a doorway.
 _HALF_SEEN_S = (
     1.2  # Someone who is leaving the view shows in clearances after the detector loses them.
 )
-_WARINESS_SHARE = 0.5
 _SEARCH_SHARE = 0.85  # Faster blurs the frames.
 
 
@@ -30,13 +30,13 @@ class PursuitPilot(HoldPilot):
     sought: str
     """What it is looking for, in words."""
     roams_s = 0.0
-    """For how long it flies about to find what it has lost."""
+    """For how long it flies about to find what it seeks."""
 
-    def __init__(self, settings: PilotSettings, tracker: Tracker) -> None:
+    def __init__(self, settings: PilotSettings, tracker: Tracker, style: Style) -> None:
         super().__init__(settings)
         self.tracker = tracker
         self.search_side = 1.0
-        self._goal = TrackGoal(_TURN_SHARE * settings.turn_radps)
+        self._goal = TrackGoal(style, _TURN_SHARE * settings.turn_radps)
         self._searched_s, self._had_aim = 0.0, False
         self._roaming = ExploreGoal(settings.body, settings.turn_radps)
 
@@ -52,8 +52,9 @@ class PursuitPilot(HoldPilot):
         goal.people, goal.nearest_m = self.people(now), settings.follow.nearest_m
         lately = (t for t in self.tracker.tracks if self.tracker.stamp - t.seen_at < _HALF_SEEN_S)
         walkers = [track.position for track in lately] if goal.people else []
+        wariness = goal.style.wariness_share * settings.planner.wariness
         with self.mapper.leaving_out(walkers, then):  # They are avoided as movers.
-            dt = self.update_map(prediction, then, now, _WARINESS_SHARE * settings.planner.wariness)
+            dt = self.update_map(prediction, then, now, wariness)
         if now.stamp - self.mapper.touched_at < _BACK_OFF_S and (backing := self.backing_off(now)):
             return backing
         if abs(now.stamp - self.tracker.stamp) > _NO_DETECTOR_S:
@@ -74,7 +75,7 @@ class PursuitPilot(HoldPilot):
             self._roaming.heading_rad, self.station = now.yaw, None
             wait_s = 0.0 if self._had_aim else _FIRST_LOOK_S
             return Command(turn_radps=self.search_side * turn_radps * (self._searched_s > wait_s))
-        if self._had_aim and roamed_s < self.roams_s:
+        if roamed_s < self.roams_s:
             self._roaming.update(self.settings.cruise_mps, prediction, then, self.mapper)
             return plan(self._roaming, self.situation(now))
         self.activity = Activity(f"Hovering until it sees {self.sought}.")

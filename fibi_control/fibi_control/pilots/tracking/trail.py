@@ -15,8 +15,6 @@ from fibi_control.planning.manoeuvres import Mover
 
 _FOOTSTEP_M = 0.25
 _FOOTSTEPS = 24
-_ONWARD_M = 2.0
-_WALKING_MPS = 0.08
 _LEAD_M = 1.2
 _LEAD_FOOTSTEPS = 5
 _LEAD_S = 3.0
@@ -45,14 +43,6 @@ class Trail:
         away_m = abs(way - here)
         nearest = np.flatnonzero(away_m < away_m.min() + _FOOTSTEP_M)[-1]
         return list(way[max(nearest - _LEAD_FOOTSTEPS, 0) :].tolist())
-
-    def guess(self, here: complex, unseen_s: float) -> list[complex]:
-        """Return the way ahead, and on from it as far as they could have walked."""
-        place, velocity = self.last_seen
-        speed_mps = abs(velocity)
-        onward_m = min(speed_mps * unseen_s, _ONWARD_M) if speed_mps > _WALKING_MPS else 0.0
-        onward = (velocity / speed_mps * m for m in np.arange(_FOOTSTEP_M, onward_m, _FOOTSTEP_M))
-        return [*self.ahead_of(here), *(complex(place + each) for each in onward)]
 
 
 def guide(way: list[complex], here: complex, local_map: LocalMap) -> Mover:

@@ -6,8 +6,8 @@ import pytest
 from support.flights import open_view
 from support.programs import fibi, refusal, result_of
 
-from fibi_control.pilots.approach import ApproachPilot
 from fibi_control.pilots.base import PilotSettings
+from fibi_control.pilots.tracking.approach import ApproachPilot
 from fibi_core.errors import FibiError
 from fibi_core.settings.schema import load
 from fibi_core.signals import Detection, Detections, Landmarks, State

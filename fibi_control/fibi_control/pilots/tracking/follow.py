@@ -7,31 +7,32 @@ import math
 from collections.abc import Iterable
 
 from fibi_control.pilots.base import PilotSettings
-from fibi_control.pilots.bystanders import BLINK_S, Bystanders
-from fibi_control.pilots.detection_tracker import Track, Tracker
-from fibi_control.pilots.leader import WALK_MPS, Leader
-from fibi_control.pilots.pursuit import PursuitPilot
-from fibi_control.pilots.trail import Trail, guide
+from fibi_control.pilots.tracking.bystanders import BLINK_S, Bystanders
+from fibi_control.pilots.tracking.detection_tracker import Track, Tracker
+from fibi_control.pilots.tracking.leader import Leader
+from fibi_control.pilots.tracking.pursuit import PursuitPilot
+from fibi_control.pilots.tracking.trail import Trail, guide
+from fibi_control.pilots.tracking.whereabouts import Whereabouts
 from fibi_control.planning.manoeuvres import Mover
 from fibi_control.planning.track_goal import Aim
+from fibi_control.planning.track_style import FOLLOWING
 from fibi_core.signals import Activity, Command, Detections, Pick, Prediction, State
 
+_WALK_MPS = 0.25  # The usual pace of a person who leads a blimp.
 _AGILITY_MPS2 = 0.15
 _TRACK_LASTS_S = 4.0
 _TAP_SLACK = 0.05
 _PLAIN_SIGHT_RAD = 0.4
-_HIDDEN_S = 3.0  # After this, a leader who has turned a corner is not where the track coasted to.
-_GUESS_AHEAD_S = 1.5
+_HIDDEN_S = 4.0  # After this, a leader who has turned a corner is not where the track coasted to.
 _CLOSING_IN_MPS = 0.3
 _LEAST_HOLD_M = 0.6
-_TRAIL_S = 25.0
-_THERE_M = 0.9
+_LOOKING_S = 45.0
 _FRESH_FOOTSTEPS = 7  # Odometry has drifted since the older ones.
 _HELD_UP_M = 0.25
 _GLANCE_AFTER_S = 2.5
 _GLANCE_WITHIN_M = 0.25, 1.1  # Ahead. One who is nearly abreast will soon be passed.
 _SLIVER_RAD = 0.5
-_SLIVER_SHARE = 0.72
+_SLIVER_SHARE = 0.9
 _GUARD_M = 0.11
 _GUARD_S = 0.8
 _BRAKING_S = 0.8
@@ -42,9 +43,10 @@ class FollowPilot(PursuitPilot):
     roams_s = 45.0
 
     def __init__(self, settings: PilotSettings) -> None:
-        super().__init__(settings, Tracker(WALK_MPS, _AGILITY_MPS2, _TRACK_LASTS_S))
+        super().__init__(settings, Tracker(_WALK_MPS, _AGILITY_MPS2, _TRACK_LASTS_S), FOLLOWING)
         self._leader: Leader | None = None
-        self._trail, self._trailed = Trail(), False
+        self._trail = Trail()
+        self._whereabouts: Whereabouts | None = None
         self._bystanders = Bystanders()
 
     @property
@@ -58,7 +60,7 @@ class FollowPilot(PursuitPilot):
         self.tracker.update(people.stamp, people.found, state)
         seen = self.tracker.in_view
         if self._leader:
-            self._leader.update(people.stamp, seen)
+            self._leader.update(seen)
             self._bystanders.forget(self._leader.track)
         elif seen:
             self._choose(min(seen, key=lambda track: track.detection.range_m))
@@ -75,7 +77,7 @@ class FollowPilot(PursuitPilot):
             self._choose(nearest)
 
     def _choose(self, track: Track) -> None:
-        self._leader, self._trail = Leader(track), Trail()
+        self._leader, self._trail, self._whereabouts = Leader(track), Trail(), None
         self._trail.add(Mover(track.position))
         self.sought = "the person it was following"
 
@@ -100,28 +102,25 @@ class FollowPilot(PursuitPilot):
         mover = self._mover(leader, now)
         if leader in self.tracker.in_view:
             self._trail.add(mover)
-            self._trailed = False
+            self._whereabouts = None
             away_m = abs(mover.position - now.level_position)
             self.activity = Activity(f"Following, {away_m:.1f} m away.", leader.detection.box)
         unseen_s = now.stamp - leader.seen_at
-        looking_away = abs(cmath.phase(_from_blimp(mover.position, now))) > _PLAIN_SIGHT_RAD
+        looking_away = abs(cmath.phase(now.offset_to(mover.position))) > _PLAIN_SIGHT_RAD
         if 0 <= unseen_s < (_HIDDEN_S if looking_away else BLINK_S):
             return self._aim_at(mover, self.settings.follow.distance_m, now)
-        return None if self._trailed else self._along_trail(now, unseen_s)
+        return self._go_looking(now, unseen_s) if 0 <= unseen_s < _LOOKING_S else None
 
-    def _along_trail(self, now: State, unseen_s: float) -> Aim | None:
-        """Fly the way that they took. They may have turned a corner, and no other is surely open."""
-        here = now.level_position
-        way = self._trail.guess(here, unseen_s + _GUESS_AHEAD_S)
-        beyond = way[-1] + _GUESS_AHEAD_S * self._trail.last_seen.velocity
-        self.search_side = math.copysign(1.0, _from_blimp(beyond, now).imag)
-        there = abs(way[-1] - here) < _THERE_M and unseen_s > _HIDDEN_S
-        self._trailed = there or not 0 <= unseen_s < _TRAIL_S
-        if self._trailed:
-            return None
-        self.activity = Activity("Going to where the person was last seen.")
+    def _go_looking(self, now: State, unseen_s: float) -> Aim:
+        """Fly the way that they took, which is surely open, and on to where they most likely are."""
+        if not self._whereabouts:
+            self._whereabouts = Whereabouts(self._trail.last_seen, now.stamp - unseen_s)
+        here, local_map = now.level_position, self.mapper.map
+        way = [*self._trail.ahead_of(here), *self._whereabouts.way(now, local_map)]
+        self.search_side = math.copysign(1.0, now.offset_to(way[-1]).imag)
+        self.activity = Activity("Going to where the person may be.")
         hold_m = max(self.settings.follow.distance_m - _CLOSING_IN_MPS * unseen_s, _LEAST_HOLD_M)
-        return self._aim_at(guide(way, here, self.mapper.map), hold_m, now)
+        return self._aim_at(guide(way, here, local_map), hold_m, now)
 
     def _aim_at(self, mover: Mover, hold_m: float, now: State) -> Aim:
         trail = self._trail.ahead_of(now.level_position)
@@ -134,7 +133,7 @@ class FollowPilot(PursuitPilot):
         """Return the place of a stranger who may be in the way, or may have gone long ago."""
         nearest_m, furthest_m = _GLANCE_WITHIN_M
         for each in self._bystanders.unseen:
-            offset = _from_blimp(each.position, now)
+            offset = now.offset_to(each.position)
             in_the_way = nearest_m < offset.real < furthest_m and abs(offset.imag) < self._keep_m
             if in_the_way and now.stamp - each.seen_at > _GLANCE_AFTER_S:
                 return each.position
@@ -146,10 +145,12 @@ class FollowPilot(PursuitPilot):
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
         """Plan, but never fly at anyone faster than it can stop short of them."""
+        if self._whereabouts:
+            self._whereabouts.look(prediction, then, self.people(now))
         command = super().decide(prediction, then, now)
         forward_mps = command.forward_mps
         for person in self._movers(now, self.tracker.tracks):
-            offset = _from_blimp(person.position, now)
+            offset = now.offset_to(person.position)
             if abs(offset.imag) < self._keep_m:
                 towards = math.copysign(1.0, offset.real)
                 free_m = abs(offset.real) - math.sqrt(self._keep_m**2 - offset.imag**2)
@@ -165,8 +166,3 @@ def _at_nearest(person: Mover, track: Track, now: State) -> Mover:
         return person
     here = now.level_position
     return person._replace(position=here + _SLIVER_SHARE * (person.position - here))
-
-
-def _from_blimp(place: complex, now: State) -> complex:
-    """Return a place in `odom` as ahead + i left."""
-    return (place - now.level_position) * cmath.rect(1, -now.yaw)

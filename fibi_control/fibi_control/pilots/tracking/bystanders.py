@@ -10,14 +10,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fibi_control.pilots.detection_tracker import Track, colour_distance
+from fibi_control.pilots.tracking.detection_tracker import Track, colour_distance
 from fibi_core.signals import State
 
 BLINK_S = 0.7
 """A person who has gone unseen for less than this is taken to be still in view."""
 
 _LASTS_S = 15.0
-_WALKS_ON_S = 1.5  # They may have stopped at once, or have walked on.
+_WALKS_ON_S = 3.5  # They may have stopped at once, or have walked on.
 _VIEW_RAD = 0.55
 _MOST_ASIDE_M = 0.35
 _SAME_CLOTHES = 1.15
@@ -85,7 +85,7 @@ class Bystanders:
 def _move_out_of_view(bystander: Bystander, state: State) -> None:
     """Put someone who is not seen at the edge of the view, if they were thought to be inside it."""
     offset = bystander.position - state.level_position
-    bearing_rad = cmath.phase(offset * cmath.rect(1, -state.yaw))
+    bearing_rad = cmath.phase(state.offset_to(bystander.position))
     if (inside_rad := _VIEW_RAD - abs(bearing_rad)) > 0:
         turn = cmath.rect(1, math.copysign(inside_rad, bearing_rad))
         bystander.position = state.level_position + offset * turn

@@ -23,8 +23,10 @@ _CONFIRMING_HITS = 3
 _TENTATIVE_S = 0.45
 _COAST_S = 3.0  # Unseen, a thing is taken to slow down over this long.
 _COLOUR_SPREAD = np.array([0.4, 0.12, 0.12])
-_COLOUR_BLEND = 0.25
+_LOOK_BLEND = 0.25
 _MOST_TRACKS = 24
+_VIEW_HEIGHT = 0.9  # At a depth of 1, with the usual lens. Heights are only ever compared.
+_TOP_EDGE = 0.01
 
 
 def colour_distance(a: Grid, b: Grid) -> float:
@@ -54,11 +56,17 @@ class _Fix:
         self.detection, self.place = detection, np.array([place.real, place.imag])
         self.noise = axes * errors_m**2 @ axes.T
         self.colours = np.array(detection.colours[: len(detection.colours) // 3 * 3]).reshape(-1, 3)
+        top, depth_m = detection.box[1], detection.range_m * math.cos(detection.bearing_rad)
+        rise_m = depth_m * (_VIEW_HEIGHT * (0.5 - top) - state.pitch)
+        whole = top > _TOP_EDGE and not detection.cut
+        self.height_m = state.height_m + rise_m if whole else math.nan
 
 
 class Track:
     def __init__(self, fix: _Fix, stamp: float, speed_mps: float) -> None:
         self.detection, self.colours, self.seen_at, self.hits = fix.detection, fix.colours, stamp, 1
+        self.height_m = fix.height_m
+        """Of its top. It is NaN until that has been in view."""
         self._mean = np.append(fix.place, (0.0, 0.0))
         self._covariance = np.eye(4) * speed_mps**2
         self._covariance[:2, :2] = fix.noise
@@ -94,10 +102,11 @@ class Track:
 
     def correct(self, fix: _Fix, stamp: float) -> None:
         gain = self._covariance[:, :2] @ np.linalg.inv(self._covariance[:2, :2] + fix.noise)
-        self._mean += gain @ (fix.place - self._mean[:2])
+        self._mean = self._mean + gain @ (fix.place - self._mean[:2])
         self._covariance -= gain @ self._covariance[:2]
         self._covariance = (self._covariance + self._covariance.T) / 2
-        self.colours = blended(self.colours, fix.colours, _COLOUR_BLEND)
+        self.colours = blended(self.colours, fix.colours, _LOOK_BLEND)
+        self.height_m = float(blended(np.array(self.height_m), np.array(fix.height_m), _LOOK_BLEND))
         self.detection, self.seen_at, self.hits = fix.detection, stamp, self.hits + 1
         self.seen_position = self.position
 

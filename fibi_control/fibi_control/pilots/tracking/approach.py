@@ -7,10 +7,11 @@ import itertools
 import math
 
 from fibi_control.pilots.base import PilotSettings
-from fibi_control.pilots.detection_tracker import Track, Tracker
-from fibi_control.pilots.pursuit import PursuitPilot
+from fibi_control.pilots.tracking.detection_tracker import Track, Tracker
+from fibi_control.pilots.tracking.pursuit import PursuitPilot
 from fibi_control.planning.manoeuvres import Mover
 from fibi_control.planning.track_goal import Aim
+from fibi_control.planning.track_style import APPROACHING
 from fibi_core.signals import Activity, Detections, State
 
 _DRIFT_MPS = 0.03  # Odometry drifts, so still things seem to.
@@ -36,7 +37,7 @@ class ApproachPilot(PursuitPilot):
     sought = "the target"
 
     def __init__(self, settings: PilotSettings) -> None:
-        super().__init__(settings, Tracker(_DRIFT_MPS, _AGILITY_MPS2, _TRACK_LASTS_S))
+        super().__init__(settings, Tracker(_DRIFT_MPS, _AGILITY_MPS2, _TRACK_LASTS_S), APPROACHING)
         self._locked: tuple[Track, ...] = ()
         self._glimpse, self._glimpsed_at = 0j, -math.inf
         self._progress_m, self._progress_at = math.inf, -math.inf
@@ -70,7 +71,7 @@ class ApproachPilot(PursuitPilot):
             sum(track.position for track in locked) / len(locked),
             sum(track.velocity for track in locked) / len(locked),
         )
-        offset = (middle.position - here) * cmath.rect(1, -now.yaw)
+        offset = now.offset_to(middle.position)
         self.search_side = math.copysign(1.0, offset.imag)
         there = (
             abs(abs(offset) - wanted.distance_m) < _THERE_M

@@ -9,9 +9,10 @@ from support.flights import open_view
 from support.programs import FIBI, fibi, refusal, result_of
 
 from fibi_control.pilots.base import PilotSettings
-from fibi_control.pilots.bystanders import Bystanders
-from fibi_control.pilots.follow import FollowPilot
-from fibi_control.pilots.trail import Trail, guide
+from fibi_control.pilots.tracking.bystanders import Bystanders
+from fibi_control.pilots.tracking.follow import FollowPilot
+from fibi_control.pilots.tracking.trail import Trail, guide
+from fibi_control.pilots.tracking.whereabouts import Whereabouts
 from fibi_control.planning.local_map import LocalMap
 from fibi_control.planning.manoeuvres import Mover
 from fibi_core import inference
@@ -29,9 +30,9 @@ from fibi_sim.simulator import Simulator
 RED, BLUE = (4.0, 0.0, 0.0, 4.5, -0.2, 0.9), (4.0, 0.0, 0.0, 4.2, 0.8, -0.3)
 
 
-def person(place, colours):
+def person(place, colours, height_m=1.7):
     middle = 0.5 - place.imag / place.real / 1.2
-    box = middle - 0.08, 0.1, middle + 0.08, 1.0
+    box = middle - 0.08, max(0.5 - (height_m - 1.2) / place.real / 0.9, 0.0), middle + 0.08, 1.0
     return Detection("person", 0.9, box, cmath.phase(place), abs(place), colours=colours)
 
 
@@ -105,6 +106,67 @@ def test_a_stranger_in_like_clothes_is_not_taken_while_the_leader_is_hidden():
     assert scene.pilot.leader.detection.range_m < 3
 
 
+def test_a_stranger_in_like_clothes_who_blocks_the_view_and_returns_to_it_is_not_taken():
+    scene = Scene()
+    pale, paler = (4.9, 0.02, 0.06, 4.76, 0.07, 0.21), (4.7, 0.05, 0.07, 4.94, 0.08, 0.07)
+    scene.show(2, person(1.9 + 0.3j, pale))
+    scene.show(2, person(1.9 + 0.3j, pale), person(1.1 - 0.3j, paler))
+    scene.show(4, person(1.1 - 0.3j, paler))
+    scene.show(4.5)
+    scene.show(2, person(1.3 - 0.1j, paler))
+    assert not scene.pilot.activity.box
+    scene.show(1, person(1.3 - 0.1j, paler), person(4 + 1.5j, pale))
+    assert scene.followed == pale
+
+
+def test_height_tells_apart_two_who_dress_alike():
+    scene = Scene()
+    scene.show(2, person(2.5 + 0.6j, RED, 1.6), person(3 - 0.6j, RED, 1.85))
+    scene.show(15)
+    scene.show(1.5, person(2.5 + 0.6j, RED, 1.85), person(3 - 0.6j, RED, 1.6))
+    assert scene.pilot.leader.position == pytest.approx(3 - 0.6j, abs=0.1)
+
+
+def test_it_keeps_a_person_whose_back_is_of_another_colour():
+    scene = Scene()
+    scene.show(3, person(2 + 0j, RED))
+    scene.show(6, person(2 + 0j, BLUE))
+    assert "Following" in scene.pilot.activity.text
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_it_looks_for_a_hidden_person_round_the_corner_that_they_walked_towards(side):
+    local_map, here = LocalMap(), State(0.0, (0, 0, 1.2), 0, 0, 0, (0, 0, 0), (0, 0, 0))
+    local_map.centre_on(0j)
+    wall = 1.5 + 1j * np.arange(0.7, 4.5, 0.05)
+    local_map.occupied.ravel()[local_map.cells(np.append(wall, wall.conj()))] = 1
+    whereabouts = Whereabouts(Mover(2.2 + 0j, 0.15 + 0.15j * side), 0.0)
+    for step in range(80):
+        here = here._replace(stamp=step / 10)
+        whereabouts.look(open_view(here.stamp), here, [])
+    way = whereabouts.way(here, local_map)
+    assert way[0] == 2.2
+    assert abs(np.diff(way)).max() < 0.36
+    assert way[-1].real > 1.5
+    assert side * cmath.phase(way[-1]) > 0.5
+
+
+def test_a_hidden_person_may_be_behind_a_stranger():
+    local_map, here = LocalMap(), State(0.0, (0, 0, 1.2), 0, 0, 0, (0, 0, 0), (0, 0, 0))
+    local_map.centre_on(0j)
+    whereabouts = Whereabouts(Mover(2.2 + 0j), 0.0)
+    for step in range(30):
+        here = here._replace(stamp=step / 10)
+        whereabouts.look(open_view(here.stamp), here, [Mover(1 + 0j)])
+    assert abs(cmath.phase(whereabouts.way(here, local_map)[-1])) < 0.25
+
+
+def test_with_nobody_in_view_at_the_start_it_turns_and_then_goes_looking():
+    scene = Scene()
+    assert scene.show(5).turn_radps > 0.3
+    assert scene.show(10).forward_mps > 0.05
+
+
 def test_it_glances_at_a_stranger_who_may_still_be_in_its_way():
     scene, leader = Scene(), person(3 + 0j, RED)
     scene.show(1, leader, person(0.75 + 0.65j, BLUE))
@@ -145,7 +207,7 @@ def test_a_sliver_of_someone_at_the_edge_is_taken_to_be_nearer_than_it_looks():
         scene.show(1, person(3 + 0j, RED), sliver)
         people = scene.pilot.people(scene.pilot.poses.latest)
         nearest_m.append(min(abs(each.position) for each in people))
-    assert nearest_m == pytest.approx([1.35, 0.97], abs=0.02)
+    assert nearest_m == pytest.approx([1.35, 1.21], abs=0.02)
 
 
 def test_the_trail_bridges_what_was_unseen_and_leads_only_as_far_as_a_corner():
@@ -153,7 +215,7 @@ def test_the_trail_bridges_what_was_unseen_and_leads_only_as_far_as_a_corner():
     local_map.centre_on(0j)
     for place in (0.5, 2.5, 2.5 + 2j):
         trail.add(Mover(place))
-    way = trail.guess(0j, 1.0)
+    way = trail.ahead_of(0j)
     assert abs(np.diff(way)).max() < 0.26
     assert guide(way, 0j, local_map).position == pytest.approx(2.5 + 2j)
     local_map.occupied.ravel()[local_map.cells(1.7 + 1j * np.arange(0.6, 3, 0.05))] = 1
@@ -164,7 +226,7 @@ def test_having_lost_them_it_searches_their_way_then_further_afield_and_then_hov
     scene = Scene()
     for step in range(20):
         scene.show(0.1, person(1.5 - 0.03j * step, RED))
-    assert scene.show(27).turn_radps < -0.3
+    assert scene.show(47).turn_radps < -0.3
     scene.pilot.roams_s = 3.0
     assert scene.show(12.5).forward_mps > 0.05
     assert scene.show(3)[:3] == pytest.approx((0, 0, 0), abs=0.01)

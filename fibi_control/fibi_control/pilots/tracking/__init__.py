@@ -1,0 +1,1 @@
+"""The pilots that follow a person and approach a target, and what they remember of them."""
