@@ -37,6 +37,7 @@ _AWAY_S = 45.0  # Of exploring, before it is sent home.
 _COUNTED_S = 30.0
 _BRIEF_S = 5.0
 _GRAPH_MINUTES = 0.5
+_SHARES = 0.15, 0.1, 0.06, 0.04, 0.03
 _CONTROL = "estimator, supervisor and controller"
 _ROS = "ROS, drivers and sockets"
 _ZERO_2_W_FLIGHTS = {
@@ -142,7 +143,7 @@ def main():
     parsers[count].set_defaults(seconds=_COUNTED_S)
     parsers[logic].add_argument("--x86", action="store_true", help="count x86-64 instructions")
     parsers[fly].add_argument("minutes", type=float)
-    parsers[starve].add_argument("shares", type=float, nargs="*", default=[0.15, 0.1, 0.08, 0.06])
+    parsers[starve].add_argument("shares", type=float, nargs="*", default=_SHARES)
     options = parser.parse_args()
     options.run(options)
 

@@ -20,6 +20,7 @@ from fibi_core.messages import topics
 from fibi_core.messages.conversions import seconds
 
 _LARGE_MODELS = "--model=resnet18", "--ros-args", "-p", "predictor:motion:=dense"
+_CORES = sorted(os.sched_getaffinity(0))
 _SLICE_S = 0.04
 _STEP_S = 15.0
 _STOP_GIVEN_S = 5.0
@@ -27,8 +28,7 @@ _STOP_GIVEN_S = 5.0
 
 def starve(shares):
     """Yield a result for each share of the core, and try the emergency stop at each."""
-    # At the lowest priority, the graph cannot hold up the thread that is to pause it.
-    one_core = "chrt", "--idle", "0", "taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))
+    one_core = "taskset", "--cpu-list", str(_CORES[0])
     with (
         graph.started(*_LARGE_MODELS, tool=one_core, fibi=graph.AS_ON_ARMV6) as flying,
         Outsider() as outsider,
@@ -83,6 +83,7 @@ def _limited(process, share):
     done = threading.Event()
 
     def pause_often():
+        os.sched_setaffinity(0, _CORES[-1:])  # On the graph's core, it would pause the graph late.
         while not done.wait(share * _SLICE_S):
             process.suspend()
             time.sleep((1 - share) * _SLICE_S)
