@@ -57,7 +57,7 @@ def find(contrast: Image, followed: Array) -> tuple[Features, Array]:
     top = (len(contrast) - rows * _CELL_PX) // 2
     inside = np.s_[top : top + rows * _CELL_PX, _BORDER_PX : _BORDER_PX + columns * _CELL_PX]
     # The pixel's own slope keeps the edge in the middle of the patch.
-    merit = cv2.multiply(xx[inside], cv2.absdiff(across[inside], 0.0))
+    merit = cv2.multiply(xx[inside], abs(across[inside]))
     merit = merit.reshape(rows, _CELL_PX, columns, _CELL_PX)
     row, column = np.divmod(merit.swapaxes(1, 2).reshape(rows, columns, -1).argmax(-1), _CELL_PX)
     row = (row + top + _CELL_PX * np.arange(rows)[:, None]).ravel()

@@ -144,9 +144,9 @@ def _pairs(old: Array, new: Array) -> Array:
     olds, old_energy = _columns(old, _STRETCHES)
     news, new_energy = _columns(new, _STRETCHES[::-1])
     pairs = np.zeros((len(_STRETCHES), COLUMNS, _PADDED, 4), np.float32)
-    channels = news @ olds.swapaxes(1, 2), old_energy[:, None], new_energy[..., None], 1
-    for index, channel in enumerate(channels):
-        pairs[:, :, 1:-1, index] = channel
+    shown = pairs[:, :, 1:-1].transpose(3, 0, 1, 2)
+    shown[0], shown[3] = news @ olds.swapaxes(1, 2), 1
+    shown[1], shown[2] = old_energy[:, None], new_energy[..., None]
     return pairs.reshape(len(_STRETCHES), -1, 4)
 
 
