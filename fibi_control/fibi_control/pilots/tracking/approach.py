@@ -11,7 +11,6 @@ from fibi_control.pilots.tracking.detection_tracker import Track, Tracker
 from fibi_control.pilots.tracking.pursuit import PursuitPilot
 from fibi_control.planning.manoeuvres import Mover
 from fibi_control.planning.track_goal import Aim
-from fibi_control.planning.track_style import APPROACHING
 from fibi_core.signals import Activity, Detections, State
 
 _DRIFT_MPS = 0.03  # Odometry drifts, so still things seem to.
@@ -37,7 +36,7 @@ class ApproachPilot(PursuitPilot):
     sought = "the target"
 
     def __init__(self, settings: PilotSettings) -> None:
-        super().__init__(settings, Tracker(_DRIFT_MPS, _AGILITY_MPS2, _TRACK_LASTS_S), APPROACHING)
+        super().__init__(settings, Tracker(_DRIFT_MPS, _AGILITY_MPS2, _TRACK_LASTS_S))
         self._locked: tuple[Track, ...] = ()
         self._glimpse, self._glimpsed_at = 0j, -math.inf
         self._progress_m, self._progress_at = math.inf, -math.inf

@@ -17,7 +17,7 @@ BLINK_S = 0.7
 """A person who has gone unseen for less than this is taken to be still in view."""
 
 _LASTS_S = 15.0
-_WALKS_ON_S = 3.5  # They may have stopped at once, or have walked on.
+_WALKS_ON_S = 1.5  # They may have stopped at once, or have walked on.
 _VIEW_RAD = 0.55
 _MOST_ASIDE_M = 0.35
 _SAME_CLOTHES = 1.15

@@ -15,7 +15,6 @@ from fibi_control.pilots.tracking.trail import Trail, guide
 from fibi_control.pilots.tracking.whereabouts import Whereabouts
 from fibi_control.planning.manoeuvres import Mover
 from fibi_control.planning.track_goal import Aim
-from fibi_control.planning.track_style import FOLLOWING
 from fibi_core.signals import Activity, Command, Detections, Pick, Prediction, State
 
 _WALK_MPS = 0.25  # The usual pace of a person who leads a blimp.
@@ -23,7 +22,7 @@ _AGILITY_MPS2 = 0.15
 _TRACK_LASTS_S = 4.0
 _TAP_SLACK = 0.05
 _PLAIN_SIGHT_RAD = 0.4
-_HIDDEN_S = 4.0  # After this, a leader who has turned a corner is not where the track coasted to.
+_HIDDEN_S = 3.0  # After this, a leader who has turned a corner is not where the track coasted to.
 _CLOSING_IN_MPS = 0.3
 _LEAST_HOLD_M = 0.6
 _LOOKING_S = 45.0
@@ -43,7 +42,7 @@ class FollowPilot(PursuitPilot):
     roams_s = 45.0
 
     def __init__(self, settings: PilotSettings) -> None:
-        super().__init__(settings, Tracker(_WALK_MPS, _AGILITY_MPS2, _TRACK_LASTS_S), FOLLOWING)
+        super().__init__(settings, Tracker(_WALK_MPS, _AGILITY_MPS2, _TRACK_LASTS_S))
         self._leader: Leader | None = None
         self._trail = Trail()
         self._whereabouts: Whereabouts | None = None

@@ -12,7 +12,6 @@ from fibi_control.planning.explore_goal import ExploreGoal
 from fibi_control.planning.manoeuvres import Mover
 from fibi_control.planning.planner import plan
 from fibi_control.planning.track_goal import Aim, TrackGoal
-from fibi_control.planning.track_style import Style
 from fibi_core.signals import Activity, Command, Prediction, State
 
 _NO_DETECTOR_S = 1.0
@@ -23,6 +22,7 @@ _BACK_OFF_S = 0.6  # Any longer would take it to the other side of a doorway.
 _HALF_SEEN_S = (
     1.2  # Someone who is leaving the view shows in clearances after the detector loses them.
 )
+_WARINESS_SHARE = 0.5
 _SEARCH_SHARE = 0.85  # Faster blurs the frames.
 
 
@@ -32,11 +32,11 @@ class PursuitPilot(HoldPilot):
     roams_s = 0.0
     """For how long it flies about to find what it seeks."""
 
-    def __init__(self, settings: PilotSettings, tracker: Tracker, style: Style) -> None:
+    def __init__(self, settings: PilotSettings, tracker: Tracker) -> None:
         super().__init__(settings)
         self.tracker = tracker
         self.search_side = 1.0
-        self._goal = TrackGoal(style, _TURN_SHARE * settings.turn_radps)
+        self._goal = TrackGoal(_TURN_SHARE * settings.turn_radps)
         self._searched_s, self._had_aim = 0.0, False
         self._roaming = ExploreGoal(settings.body, settings.turn_radps)
 
@@ -52,9 +52,8 @@ class PursuitPilot(HoldPilot):
         goal.people, goal.nearest_m = self.people(now), settings.follow.nearest_m
         lately = (t for t in self.tracker.tracks if self.tracker.stamp - t.seen_at < _HALF_SEEN_S)
         walkers = [track.position for track in lately] if goal.people else []
-        wariness = goal.style.wariness_share * settings.planner.wariness
         with self.mapper.leaving_out(walkers, then):  # They are avoided as movers.
-            dt = self.update_map(prediction, then, now, wariness)
+            dt = self.update_map(prediction, then, now, _WARINESS_SHARE * settings.planner.wariness)
         if now.stamp - self.mapper.touched_at < _BACK_OFF_S and (backing := self.backing_off(now)):
             return backing
         if abs(now.stamp - self.tracker.stamp) > _NO_DETECTOR_S:
