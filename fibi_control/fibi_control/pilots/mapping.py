@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
+from collections import deque
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from fibi_control.planning.costs import Situation
 from fibi_control.planning.local_map import CELL_M, Grid
 from fibi_control.planning.mapper import Mapper
 from fibi_control.planning.settings import PlannerSettings
-from fibi_core.signals import Command, Prediction, State
+from fibi_core.signals import Command, Prediction, RangeSample, State
 
 _ECHO_LASTS_S = 0.3
+_MOST_ECHOES = 8  # For one frame.
 _BACK_OFF_S = 2.0
 _BACK_OFF_SHARE = 0.7  # Of the cruising speed.
 
@@ -23,6 +25,7 @@ class MappingPilot(Pilot):
     def __init__(self, settings: PilotSettings) -> None:
         super().__init__(settings)
         self.mapper = Mapper(settings.body)
+        self._new_echoes: deque[RangeSample] = deque(maxlen=_MOST_ECHOES)
 
     @property
     def course(self) -> Grid:
@@ -38,6 +41,11 @@ class MappingPilot(Pilot):
         if isinstance(other, MappingPilot):
             self.mapper = other.mapper
 
+    def on_front(self, sample: RangeSample) -> None:
+        super().on_front(sample)
+        if (believed := self.echoes.latest) and believed.stamp == sample.stamp:
+            self._new_echoes.append(believed)
+
     def update_map(
         self, prediction: Prediction, then: State, now: State, wariness: float = 0.0
     ) -> float:
@@ -48,6 +56,9 @@ class MappingPilot(Pilot):
         if front and abs(front.stamp - prediction.stamp) < _ECHO_LASTS_S:
             echo = max(front.range_m, CELL_M), self.poses.state_at(front.stamp) or then
         mapper.add_view(prediction, then, echo, wariness, dt)
+        pings = [(each.range_m, self.poses.state_at(each.stamp)) for each in self._new_echoes]
+        mapper.add_echoes((range_m, state) for range_m, state in pings if state)
+        self._new_echoes.clear()
         landmarks, bump, self.landmarks, self.bump = self.landmarks, self.bump, None, None
         if landmarks and landmarks.points:
             mapper.add_landmarks(landmarks, now)

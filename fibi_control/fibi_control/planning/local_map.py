@@ -6,7 +6,6 @@ Level vectors are complex numbers, x + iy, in `odom`.
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,23 +14,23 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fibi_core.signals import CONE_RAD, MAX_CLEARANCE_M
+from fibi_control.planning.view_evidence import FAR_M, evidence_of
+from fibi_core.signals import MAX_CLEARANCE_M
 
 Grid = NDArray[Any]
 
 CELL_M = 0.1
 SIZE = 96
 
-_BEARINGS = np.linspace(-math.pi, math.pi, 360, endpoint=False)
-_FAR_M = 3.5  # Clearances near their cap only say "far".
-_TRUST_MPS = 5.0  # Over the range, the rate at which a view replaces what was known.
-_SURE_SHARE = 0.8  # Of a clearance. With a bound this near to it, a view counts in full.
-_SURENESS_POWER = 2.5
+# Evidence for an obstacle adds up over many frames, so no single wrong one changes the map much.
+_BLOCKED = 0.5
+_MOST_EVIDENCE = 1.65
+_VIEW_CLEARING = 1.9  # Emptiness counts for more, or the blur of far views would close doorways.
+_LANDMARK_CLEARING = 0.38  # A landmark was measured, so it outlasts several views that miss it.
+_SEEING = 4.0  # How much sooner a cell counts as seen than as blocked.
 _SEEN_LASTS_S = 20.0
-_LANDMARK_LASTS_S = 20.0
-_LANDMARK_WEIGHT = 0.38
+_LANDMARK_LASTS_S = 38.0
 _LANDMARK_BLUR = np.array([0.15, 1.0, 0.15])
-_LANDMARK_CLEARING = 0.25  # Of the rate at which a view clears other obstacles.
 _PANE_LASTS_S = 20.0
 _CONTACT_LASTS_S = 90.0
 _CONTACT_REACH_M = 0.9  # How far each way a touched surface is taken to reach.
@@ -41,19 +40,20 @@ _VISIT_RADIUS_M = 2.6
 _VISIT_TAKES_S = 30.0
 _TRAIL_RADIUS_M = 0.8
 _BEHIND_M = 2.0
-_SURFACE_M = 0.25  # How thick a surface is drawn.
-_BLOCKED = 0.5
 _SLIDE_CELLS = 8
 _Y_M, _X_M = np.indices((SIZE, SIZE), np.float32) * np.float32(CELL_M)
 _INDICES = np.arange(SIZE * SIZE).reshape(SIZE, SIZE)
 
 
 class LocalMap:
-    """Holds seven layers. Each runs from 0 to 1, except `visited`, which grows without limit."""
+    """Holds four layers of evidence for an obstacle, and three of where it has looked and flown.
+
+    Views add to `occupied`, and motion and the sonar to `landmarks`. Those two count together.
+    """
 
     def __init__(self) -> None:
         self._layers = layers = np.zeros((7, SIZE, SIZE), np.float32)
-        self.occupied, self.touched, self.panes, self.landmarks = self._obstacles = layers[:4]
+        self.occupied, self.touched, self.panes, self.landmarks = layers[:4]
         self.seen, self.visited, self.trail = layers[4:]
         self.drift = 0j
         """The velocity at which the room seems to move in `odom`, where that is known."""
@@ -133,38 +133,16 @@ class LocalMap:
         dt: float,
     ) -> None:
         """Take in one frame's clearances and their cautious bounds, `dt` after the last."""
-        # Each cone is empty up to its clearance, so where cones overlap, the longer ones tell more.
-        covers = abs(_BEARINGS - headings_rad[:, None]) <= CONE_RAD / 2
-        free_m, sure_m = ((covers * each[:, None]).max(axis=0) for each in (clearance_m, low_m))
-
         offset = position - self._corner
-        around = _square(offset, _FAR_M)
+        around = _square(offset, FAR_M)
         distance, angle = cv2.cartToPolar(_X_M[around] - offset.real, _Y_M[around] - offset.imag)
-        bearing = ((angle + (3 * math.pi - yaw)) * (len(_BEARINGS) / math.tau) + 0.5).astype(
-            np.intp
-        )
-        reach_m = np.where(free_m > 0, np.minimum(free_m + _SURFACE_M, _FAR_M), 0).astype(
-            np.float32
-        )
-        reached = np.flatnonzero(distance < reach_m.take(bearing, mode="wrap"))
-        in_view = _INDICES[around].take(reached)
-        range_m, occupied, seen = distance.take(reached), self.occupied.ravel(), self.seen.ravel()
-        free_m, sure_m = (
-            each.take(bearing.take(reached), mode="wrap") for each in (free_m, sure_m)
-        )
-        surface = range_m > free_m - CELL_M / 2
-        # Errors grow with range, so a near view overrules a far one. Past its bound, a view clears
-        # only as far as it is sure, so that a guess does not wipe out what motion measured.
-        sureness = np.minimum(sure_m / (_SURE_SHARE * free_m), 1) ** _SURENESS_POWER
-        kept = np.exp(
-            -dt * _TRUST_MPS / (0.5 + range_m) * np.where(surface | (range_m < sure_m), 1, sureness)
-        )
-        # Emptiness counts double, or the blur of earlier views would close every doorway.
-        occupied[in_view] = np.where(
-            surface, 1 - kept * (1 - occupied[in_view]), kept**2 * occupied[in_view]
-        )
-        self.landmarks.ravel()[in_view] *= kept ** (_LANDMARK_CLEARING * sureness**2)
-        seen[in_view] = 1 - kept * (1 - seen[in_view])
+        in_view, view = evidence_of(distance, angle - yaw, headings_rad, clearance_m, low_m, dt)
+        cells = _INDICES[around].take(in_view)
+        occupied, landmarks, seen = map(np.ravel, (self.occupied, self.landmarks, self.seen))
+        evidence = occupied[cells] + view.surface - _VIEW_CLEARING * view.emptiness
+        occupied[cells] = np.minimum(np.maximum(evidence, 0), _MOST_EVIDENCE)
+        landmarks[cells] = np.maximum(landmarks[cells] - _LANDMARK_CLEARING * view.emptiness, 0)
+        seen[cells] = 1 - np.exp(-_SEEING * view.weight) * (1 - seen[cells])
         nearness = np.maximum(1 - distance / _VISIT_RADIUS_M, 0)
         self.visited[around] += nearness * np.float32(dt / _VISIT_TAKES_S)
         near = _square(offset, _TRAIL_RADIUS_M)
@@ -172,11 +150,12 @@ class LocalMap:
         self.seen[near][distance < _UNDERFOOT_M] = 1
         self.trail[near] = np.maximum(self.trail[near], 1 - np.square(distance / _TRAIL_RADIUS_M))
 
-    def add_points(self, layer: Grid, points: Grid) -> None:
-        """Add to `landmarks` or to `panes`, which no view clears. It takes two to make an obstacle."""
+    def add_points(self, layer: Grid, points: Grid, weight: float) -> None:
+        """Add evidence to `landmarks` or to `panes`, at each point."""
         spots = np.zeros_like(layer)
-        np.add.at(spots.ravel(), self.cells(points), _LANDMARK_WEIGHT)
-        np.minimum(layer + cv2.sepFilter2D(spots, -1, _LANDMARK_BLUR, _LANDMARK_BLUR), 1, out=layer)
+        np.add.at(spots.ravel(), self.cells(points), weight)
+        layer += cv2.sepFilter2D(spots, -1, _LANDMARK_BLUR, _LANDMARK_BLUR)
+        np.minimum(layer, _MOST_EVIDENCE, out=layer)
 
     def add_contact(self, point: complex, normal: complex) -> None:
         """Add a surface that was touched. No view clears it, since it may be glass or a mirror."""
@@ -195,7 +174,8 @@ class LocalMap:
         cv2.line(layer, a, b, 0.0, 2 * round(radius_m / CELL_M))
 
     def _blocked(self) -> Grid:
-        return np.asarray(functools.reduce(cv2.max, self._obstacles) >= _BLOCKED)
+        evidence = cv2.max(self.occupied + self.landmarks, cv2.max(self.touched, self.panes))
+        return np.asarray(evidence >= _BLOCKED)
 
     def _places(self, mask: Grid) -> Grid:
         cells = np.flatnonzero(mask)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -20,7 +20,11 @@ _USUAL_BOUND = 0.95  # Of the clearance. The planner's margin already allows for
 _AHEAD_SHARE = 0.5
 _FULLY_WARY_MPS = 0.22
 _LONGEST_FADE_S = 1000.0
-_LANDMARK_RANGE_M = 2.2
+_LANDMARK_RANGE_M = 3.2
+_LANDMARK_WEIGHT = 0.42  # It takes two to make an obstacle.
+_ECHO_RANGE_M = 2.6
+_ECHO_WEIGHT = 0.95  # One is enough, as another ping has confirmed it.
+_PANE_WEIGHT = 0.38
 _BELOW_GONDOLA_M = 0.05
 _PANE_RANGE_M = 2.0
 _SEEN_THROUGH_M = 1.0
@@ -71,7 +75,7 @@ class Mapper:
         if range_m < min(_PANE_RANGE_M, clearance_m[headings == 0][0] - _SEEN_THROUGH_M):
             ahead = cmath.rect(1, state.yaw)
             point = state.level_position + ahead * (range_m + CELL_M)
-            self.map.add_points(self.map.panes, point + 1j * ahead * _PANE_OFFSETS_M)
+            self.map.add_points(self.map.panes, point + 1j * ahead * _PANE_OFFSETS_M, _PANE_WEIGHT)
             self.map.mark_visited_behind(point, ahead, 0.5)
         in_beam = abs(headings) < CONE_RAD / 2
         clearance_m[in_beam] = np.fmin(clearance_m[in_beam], range_m)
@@ -82,7 +86,18 @@ class Mapper:
         x, y, up_m = (points - now.position).T
         level = (up_m > -_BELOW_GONDOLA_M) & (up_m < body.gondola_drop_m + body.height_m / 2)
         near = (np.hypot(x, y) > body.diameter_m / 2) & (np.hypot(x, y) < _LANDMARK_RANGE_M)
-        self.map.add_points(self.map.landmarks, now.level_position + (x + 1j * y)[level & near])
+        places = now.level_position + (x + 1j * y)[level & near]
+        self.map.add_points(self.map.landmarks, places, _LANDMARK_WEIGHT)
+
+    def add_echoes(self, echoes: Iterable[tuple[float, State]]) -> None:
+        """Add a landmark for each range, given the state at its ping. So each turn scans the room."""
+        places = [
+            state.level_position + cmath.rect(range_m + CELL_M, state.yaw)
+            for range_m, state in echoes
+            if range_m < _ECHO_RANGE_M
+        ]
+        if places:
+            self.map.add_points(self.map.landmarks, np.array(places), _ECHO_WEIGHT)
 
     def add_line_of_sight(self, start: complex, end: complex) -> None:
         """Open the way to something in plain sight, since clearances smear what is beside it.
