@@ -17,6 +17,8 @@ from fibi_core.signals import State
 
 _LEAST_GAP_M = 0.15
 _NO_WAY_M = 1.0
+_SKID_MPS = 0.07
+_SKID = 0.0
 _SOON_S = 4.0  # What is further off than this can still be put right, and so counts less.
 _SWEPT_CELLS = 7
 
@@ -81,7 +83,8 @@ def _unseen(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
 
 def _slide(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
     """Charge for the mean square of sideways speed, which it can neither see along nor brake."""
-    return (rollouts.motion.body_velocity.imag**2).mean(axis=0)
+    slide_mps = abs(rollouts.motion.body_velocity.imag)
+    return (slide_mps**2 + _SKID * np.maximum(slide_mps - _SKID_MPS, 0) ** 2).mean(axis=0)
 
 
 def _swerve(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
