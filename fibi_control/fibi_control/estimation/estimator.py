@@ -49,6 +49,7 @@ _MAX_REBOUND_MPS = 0.1
 _SCRAPE = 0.8  # What is left of the speed along the surface.
 _TILT_SETTLES_S = 5.0
 _LONGEST_SETTLING = 3.0  # Times `settle_s`.
+_LET_GO_MPS = 0.05  # A blimp that sinks or rises this fast needs its motors, and cannot wait.
 _STATUS_EVERY_S = 0.1
 
 OLDEST_ECHO_S = 0.5
@@ -175,7 +176,8 @@ class Estimator:
 
         In flight, a view with few depths cannot tell the gyro's bias from a slide.
         """
-        if self._settled or thrust.armed or self._poses.in_use:
+        is_let_go = abs(self.height.climb_mps) > _LET_GO_MPS
+        if self._settled or thrust.armed or self._poses.in_use or is_let_go:
             return False
         return (
             self._yaw_bias.needs_longer and self._age_s < _LONGEST_SETTLING * self.settings.settle_s

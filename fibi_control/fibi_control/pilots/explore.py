@@ -12,7 +12,7 @@ from fibi_control.planning.costs import Situation
 from fibi_control.planning.explore_goal import ExploreGoal
 from fibi_control.planning.local_map import CELL_M
 from fibi_control.planning.planner import plan
-from fibi_core.signals import Command, Prediction, State
+from fibi_core.signals import Command, Prediction, RangeSample, State
 
 _STILL_MPS = 0.05
 _STILL_RADPS = 0.2
@@ -30,6 +30,8 @@ _PROBE_CONE_RAD = 0.33
 _ROOM_TO_PROBE_M = 1.4
 _END_PROBE_M = 0.8
 _DRIFT_S = 4.0
+_PINGS_REMEMBERED = 12
+_MOST_URGENCY_TO_LOOK = 0.25
 _SURE_SHARE = 0.68  # The bound over the clearance, from which it flies at full speed.
 _LEAST_SPEED_SHARE = 0.8
 
@@ -40,6 +42,10 @@ class PlannerPilot(MappingPilot):
         self.goal = ExploreGoal(settings.body, settings.turn_radps)
         self._looked_at = -math.inf
         self._still_s = self._look_rad = self._stalled_s = self._probe_s = 0.0
+
+    def on_down(self, sample: RangeSample) -> None:
+        """Notice soft furniture. It gives few echoes, so a blimp that stays over it must sink."""
+        self.goal.urgency += ((sample.range_m == math.inf) - self.goal.urgency) / _PINGS_REMEMBERED
 
     def decide(self, prediction: Prediction, then: State, now: State) -> Command:
         goal = self.goal
@@ -86,7 +92,8 @@ class PlannerPilot(MappingPilot):
         gap_m, later_m = situation.gap_m.take(
             [here, situation.map.cell(now.level_position + drift)]
         )
-        if later_m < min(_GAP_TO_GO_ON_M, gap_m - CELL_M / 2):
+        nears = later_m < min(_GAP_TO_GO_ON_M, gap_m - CELL_M / 2)
+        if nears or self.goal.urgency > _MOST_URGENCY_TO_LOOK:
             self._look_rad = 0.0
         elif self._still_s > _STUCK_S:
             self._still_s, self._looked_at, self._look_rad = 0.0, now.stamp, _STUCK_LOOK_RAD

@@ -65,6 +65,7 @@ class JourneyPilot(SurveyPilot):
         )
 
     def on_down(self, sample: RangeSample) -> None:
+        super().on_down(sample)
         if now := self.poses.latest:
             self._soundings.add(sample, now)
 

@@ -20,6 +20,7 @@ from fibi_core.signals import CONE_RAD, PROBE_M, Prediction, State
 _ONWARD_M = 0.5
 _PACE_REWARD = 12.0  # For each m/s.
 _MOVED_REWARD = 3.0  # For each metre. Without it, another turn always seems better than a start.
+_URGENCY_REWARD = 15.0  # For each metre.
 _TURN_COST = 0.2  # For each radian.
 _WARNING_COST = 2.5  # For a metre along a course on which the network is sure of a touch.
 _RETRY_COST = 15.0  # For heading towards the last contact.
@@ -30,6 +31,8 @@ class ExploreGoal(Goal):
     def __init__(self, body: Body, most_radps: float) -> None:
         self.heading_rad = 0.0
         """The heading that it last chose, which it is slow to give up."""
+        self.urgency = 0.0
+        """From 0 to 1, how much it wants to leave this spot, in any direction."""
         self.route = Route()
         self._motions = ExploreMotions(body, most_radps)
 
@@ -56,6 +59,7 @@ class ExploreGoal(Goal):
             + self.route.tolls(cells, situation).mean(axis=0) * abs(moved)
             - _PACE_REWARD * self._cruise_mps * motions.speed_share * motions.time_share
             - _MOVED_REWARD * (moved / ahead).real
+            - _URGENCY_REWARD * self.urgency * abs(moved)
             + _TURN_COST * abs(motions.turn_rad)
             + situation.settings.commitment * change_rad
             + _WARNING_COST * self._warning(moved)
