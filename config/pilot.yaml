@@ -2,19 +2,19 @@
   ros__parameters:
     pilot: planner      # Or learned, a folder from `fibi rl`, flot, straight, FILE.py:Class or external.
     cruise_mps: 0.29    # If slower, draughts have more time to push it into obstacles out of view.
-    turn_radps: 0.6
+    turn_radps: 0.75
     decide_limit_s: 0.5 # For a pilot of your own. Raise it to use a debugger under `fibi eval`.
     planner:            # Each weight is a cost, in metres of detour that would cost the same.
       margin_m: 0.56            # A gap between the envelope and an obstacle has a cost below this.
-      wariness: 1.0             # How much nearer it assumes an obstacle is, when it is not sure.
+      wariness: 0.5             # How much nearer it assumes an obstacle is, when it is not sure.
       caution: 15.0             # Cost of a touch. If it is too high, the blimp never enters a doorway.
       collision: 100.0          # Cost of each metre by which a path's gap is under 0.15 m.
       unseen: 3.0               # Cost of each metre flown into space that it has not seen recently.
       slide: 35.0               # Cost of the mean square of sideways speed, which it cannot brake.
       swerve: 1.0               # Cost of each rad/s by which the turn rate must change.
       curiosity: 32.0           # Reward for new floor, compared with floor that it has just visited.
-      eagerness: 4.0            # Reward for each metre towards a goal on the lasting map. 0: no goals.
-      commitment: 0.3           # Cost of each radian by which it changes its chosen direction.
+      eagerness: 6.0            # Reward for each metre towards a goal on the lasting map. 0: no goals.
+      commitment: 1.3           # Cost of each radian by which it changes its chosen direction.
       route_lasts_s: 0.0        # Time between searches for a path to new floor. Longer uses less CPU.
       obstacle_memory_s: 40.0   # Odometry drifts, so old obstacles are no longer where they were.
       visit_memory_s: 240.0

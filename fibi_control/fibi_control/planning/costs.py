@@ -17,9 +17,7 @@ from fibi_core.signals import State
 
 _LEAST_GAP_M = 0.15
 _NO_WAY_M = 1.0
-_SKID_MPS = 0.07
-_SKID = 0.0
-_SOON_S = 4.0  # What is further off than this can still be put right, and so counts less.
+_SOON_S = 4.0
 _SWEPT_CELLS = 7
 
 
@@ -37,6 +35,8 @@ class Situation:
     margin_m: float
     too_narrow_m: float = -math.inf
     """A gap under this is never tried, whatever lies beyond it."""
+    soon_s: float = _SOON_S
+    """What is further off than this can still be put right, and so counts less."""
 
     @classmethod
     def of(
@@ -54,16 +54,15 @@ class Situation:
         """Return a cost that is 0 with a gap of the margin or more, and 1 with no gap."""
         return np.maximum(1 - gap_m / self.margin_m, 0) ** 2
 
-
-def mean_of_soonest(per_step: Grid, rollouts: Rollouts) -> Grid:
-    """Average a cost over the steps, with more weight on the early ones."""
-    weights = np.exp(-rollouts.times_s / _SOON_S)
-    return weights @ per_step / weights.sum()
+    def mean_of_soonest(self, per_step: Grid, rollouts: Rollouts) -> Grid:
+        """Average a cost over the steps, with more weight on the early ones."""
+        weights = np.exp(-rollouts.times_s / self.soon_s)
+        return weights @ per_step / weights.sum()
 
 
 def _caution(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
     """Charge for coming within the margin of an obstacle."""
-    return mean_of_soonest(situation.crowding(situation.gap_m.take(cells)), rollouts)
+    return situation.mean_of_soonest(situation.crowding(situation.gap_m.take(cells)), rollouts)
 
 
 def _collision(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
@@ -72,7 +71,7 @@ def _collision(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
     gaps_m = situation.gap_m.take(cells)
     squeeze_m = np.maximum(min(float(here_m), _LEAST_GAP_M) - gaps_m, 0)
     squeeze_m += _NO_WAY_M * (gaps_m < min(float(here_m), situation.too_narrow_m))
-    return mean_of_soonest(np.maximum.accumulate(squeeze_m), rollouts)
+    return situation.mean_of_soonest(np.maximum.accumulate(squeeze_m), rollouts)
 
 
 def _unseen(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
@@ -83,8 +82,7 @@ def _unseen(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
 
 def _slide(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:
     """Charge for the mean square of sideways speed, which it can neither see along nor brake."""
-    slide_mps = abs(rollouts.motion.body_velocity.imag)
-    return (slide_mps**2 + _SKID * np.maximum(slide_mps - _SKID_MPS, 0) ** 2).mean(axis=0)
+    return (rollouts.motion.body_velocity.imag**2).mean(axis=0)
 
 
 def _swerve(rollouts: Rollouts, cells: Grid, situation: Situation) -> Grid:

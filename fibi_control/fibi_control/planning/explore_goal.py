@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from fibi_core.settings.body import Body
 from fibi_core.signals import CONE_RAD, PROBE_M, Prediction, State
 
 _ONWARD_M = 0.5
+_SOON_S = 7.0
+_SKID_MPS = 0.09  # A draught gives less slide than this. More comes of turning at speed.
+_SKID_COST = 55.0  # Times the setting `slide`, for the mean square of what is over that.
 _PACE_REWARD = 12.0  # For each m/s.
-_MOVED_REWARD = 3.0  # For each metre. Without it, another turn always seems better than a start.
+_MOVED_REWARD = 2.0  # For each metre. Without it, another turn always seems better than a start.
 _URGENCY_REWARD = 15.0  # For each metre.
 _TURN_COST = 0.2  # For each radian.
 _WARNING_COST = 2.5  # For a metre along a course on which the network is sure of a touch.
@@ -28,6 +32,8 @@ _RETRY_FADES_S = 15.0
 
 
 class ExploreGoal(Goal):
+    emphasis = {"collision": 0.6, "unseen": 0.5, "slide": 1.4}  # noqa: RUF012
+
     def __init__(self, body: Body, most_radps: float) -> None:
         self.heading_rad = 0.0
         """The heading that it last chose, which it is slow to give up."""
@@ -40,6 +46,12 @@ class ExploreGoal(Goal):
         """Take in what the next plan needs: the latest prediction, and the state at its frame."""
         self._cruise_mps, self._seen, self._seen_from_rad = cruise_mps, seen, then.yaw
         self._mapper = mapper
+
+    def adjusted(self, situation: Situation) -> Situation:
+        """Raise the caution itself, since the route must weigh a squeeze as the rollouts do."""
+        caution = self.route.caution_factor * situation.settings.caution
+        settings = replace(situation.settings, caution=caution)
+        return replace(situation, settings=settings, soon_s=_SOON_S)
 
     def candidates(self, situation: Situation) -> Rollouts:
         self._headings_rad = situation.state.yaw + self._motions.turn_rad
@@ -54,12 +66,14 @@ class ExploreGoal(Goal):
         hops, allowed = motions.time_share < 1, self.route.allows_hops(situation)
         further[hops] = np.minimum(further, at_end)[hops] if allowed else np.inf
         change_rad = abs((headings - self.heading_rad + math.pi) % math.tau - math.pi)
+        skid_mps = np.maximum(abs(rollouts.motion.body_velocity.imag) - _SKID_MPS, 0)
         return (
             (at_end + further) / 2
             + self.route.tolls(cells, situation).mean(axis=0) * abs(moved)
             - _PACE_REWARD * self._cruise_mps * motions.speed_share * motions.time_share
             - _MOVED_REWARD * (moved / ahead).real
             - _URGENCY_REWARD * self.urgency * abs(moved)
+            + _SKID_COST * situation.settings.slide * np.square(skid_mps).mean(axis=0)
             + _TURN_COST * abs(motions.turn_rad)
             + situation.settings.commitment * change_rad
             + _WARNING_COST * self._warning(moved)

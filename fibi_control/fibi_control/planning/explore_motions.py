@@ -31,7 +31,7 @@ _KEPT_STEPS = slice(3, None, 4)
 _RATE_STEP_RADPS = 0.15  # The starting turn rate is rounded to a multiple of this.
 _STEERING_GAIN = 1.2  # 1/s.
 _STEERING_LEAD_S = 0.3  # A turn eases off this early, since it takes time to stop.
-_ALIGNED_RAD = 0.7  # This far off its heading, a candidate flies at half its speed.
+_ALIGNED_RAD = 0.6  # This far off its heading, a candidate flies at half its speed.
 
 
 class ExploreMotions:

@@ -16,6 +16,9 @@ from fibi_control.planning.local_map import CELL_M, SIZE, Grid, LocalMap
 from fibi_control.planning.routing import cost_to_stop
 from fibi_core.places import MapFix
 
+LEAD_CAUTION = 1.3
+"""What a route with a lead multiplies the setting `caution` by. Its doorways must be taken."""
+
 # Its grids have the route's cells, which are twice the size of the local map's.
 _STEP_M = 2 * CELL_M
 _Y_M, _X_M = np.indices((SIZE // 2, SIZE // 2)) * _STEP_M + CELL_M / 2

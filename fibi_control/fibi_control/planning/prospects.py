@@ -16,7 +16,7 @@ from fibi_control.planning.local_map import Grid
 from fibi_core.wavefront import settle
 
 _SWATH_M = 0.25  # Floor that is this near to the track has been flown over.
-_NEW_M = 0.85  # Floor that is this far from it is wholly new.
+_NEW_M = 0.62  # Floor that is this far from it is wholly new.
 _LEAST_NEWNESS = 0.35
 _WORTH_WIDTH_M = 1.4
 _OPENING_WORTH = 14.0  # Against new floor. Behind a little edge of the unknown may lie a room.

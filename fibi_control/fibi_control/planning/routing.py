@@ -14,6 +14,7 @@ from fibi_core.wavefront import spread
 RETRACE_COST = 0.8
 """For each metre along its own track, so that it takes a new one each time."""
 
+_CHOOSY_CAUTION = 4.2
 _STEPS = 30
 _STEP_M = 2 * CELL_M  # Cells of twice the size are an eighth of the work.
 _SHUT_COST = 200.0  # For each metre. One cell costs more than new ground is worth.
@@ -40,6 +41,11 @@ class Route:
         if not (fresh and corner == self._corner):
             self._stamp, self._corner, self._costs = stamp, corner, self.find(situation)
         return self._costs
+
+    @property
+    def caution_factor(self) -> float:
+        """What to multiply the setting `caution` by. Any new ground will do, so it can be choosy."""
+        return _CHOOSY_CAUTION
 
     def expire(self) -> None:
         """Have the next plan work the costs out afresh."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from fibi_control.planning.chart import Chart
 from fibi_control.planning.costs import Situation
-from fibi_control.planning.lead import Lead
+from fibi_control.planning.lead import LEAD_CAUTION, Lead
 from fibi_control.planning.local_map import Grid
 from fibi_control.planning.prospects import Prospects
 from fibi_control.planning.routing import Route
@@ -61,6 +61,10 @@ class Survey(Route):
     @property
     def goal(self) -> complex | None:
         return complex(self.path[-1]) if len(self.path) else None
+
+    @property
+    def caution_factor(self) -> float:
+        return LEAD_CAUTION if len(self.path) else super().caution_factor
 
     def update(self, floor_map: FloorMap | None, fix: MapFix, situation: Situation) -> None:
         """Judge the headway to the goal, and choose another when that is due."""

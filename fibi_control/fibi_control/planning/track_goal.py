@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fibi_control.planning.costs import Situation, mean_of_soonest
+from fibi_control.planning.costs import Situation
 from fibi_control.planning.local_map import CELL_M, Grid
 from fibi_control.planning.manoeuvres import Manoeuvres, Mover
 from fibi_control.planning.planner import Goal
@@ -117,7 +117,7 @@ class TrackGoal(Goal):
             costs += _OFF_TRAIL_COST * self._off_trail_m.take(cells).clip(*_OFF_TRAIL_M)
         for person in self.people:
             costs += intrusion(person, self.nearest_m, rollouts)
-        return mean_of_soonest(costs, rollouts) + _ONWARD_COST * to_go_m[-1]
+        return situation.mean_of_soonest(costs, rollouts) + _ONWARD_COST * to_go_m[-1]
 
     def _view_costs(
         self, rollouts: Rollouts, to_point: Grid, weights: _Weights, situation: Situation

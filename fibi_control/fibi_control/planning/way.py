@@ -9,7 +9,7 @@ import numpy as np
 
 from fibi_control.planning.chart import Chart
 from fibi_control.planning.costs import Situation
-from fibi_control.planning.lead import Lead
+from fibi_control.planning.lead import LEAD_CAUTION, Lead
 from fibi_control.planning.local_map import Grid
 from fibi_control.planning.routing import Route
 from fibi_core.places import MapFix
@@ -40,6 +40,10 @@ class Way(Route):
         self._fix = MapFix()
         self._blocked: list[complex] = []
         self._goal, self._costed_at, self._traced_at = 0j, -math.inf, -math.inf
+
+    @property
+    def caution_factor(self) -> float:
+        return LEAD_CAUTION
 
     def follow(self, goal: complex, floor_map: FloorMap, fix: MapFix, now: State) -> None:
         """Bring the way up to date."""
