@@ -33,6 +33,10 @@ _PARKED_M = 0.12
 _PARKED_MPS = 0.05
 _PARKING_S = 15.0
 _CONFIRMING_S = 15.0
+_LEAST_GAP_M = (
+    0.1  # From furniture. With less, it chooses another spot, even one too far from home.
+)
+_MOST_RETRIES = 3
 _DESCENT_DRIFT_M = 0.12  # The standard deviation, along each axis.
 _FINAL_SIGMAS = 2.5  # More than for a hover, which a later fix can still put right.
 _PARKING_ERROR_M = 0.15
@@ -94,6 +98,7 @@ class Landing:
         self._stage, self._leeway_m, self._parked_s = GOING, 0.0, 0.0
         self._bearing_rad = yaw - _LEAD_RAD
         self._circled_rad = self._spent_s = 0.0
+        self._retries = 0
 
     def move(self, step: complex) -> None:
         """Follow a fix, by which the room has moved that far in `odom`."""
@@ -107,9 +112,13 @@ class Landing:
         self._parked_s += dt * self.parked
         if self.circling:
             self._circle(situation)
-        else:
+        elif not self.parked:
             there = abs(self.spot - now.level_position) < _PARKED_M and now.speed_mps < _PARKED_MPS
-            self.parked |= there or self._spent_s > _PARKING_S
+            self.parked = there or self._spent_s > _PARKING_S
+            if self.parked and self._retries < _MOST_RETRIES and self._is_over_furniture(situation):
+                self._retries += 1
+                self._centre, self.parked, self._spent_s = self.spot, False, 0.0
+                self.spot = self._clearest(situation)
 
     def judge(self, home: Place | None, off_m: float) -> str:
         """Return the journey's stage, for a blimp that seems that far from home.
@@ -144,9 +153,16 @@ class Landing:
             self._circled_rad += _SKIP_RAD
         self.circling, self._spent_s, self.spot = False, 0.0, self._clearest(situation)
 
+    def _is_over_furniture(self, situation: Situation) -> bool:
+        if not self._soundings:
+            return False
+        apart_m = abs(self._soundings.furniture() - situation.state.level_position)
+        return bool((apart_m < situation.body.diameter_m / 2 + _LEAST_GAP_M).any())
+
     def _clearest(self, situation: Situation) -> complex:
         furniture, reach_m = self._soundings.furniture(), _MOST_SHIFT_M
-        if self._home:  # Only furniture is worth a spot on which the arrival may go unconfirmed.
+        # Only furniture is worth a spot on which the arrival may go unconfirmed.
+        if self._home and not self._retries:
             leeway = leeway_m if len(furniture) else touchdown_leeway_m
             reach_m = min(max(leeway(self._home) - _PARKING_ERROR_M, 0.0), reach_m)
         shifts = _SHIFTS[abs(_SHIFTS) <= reach_m + 1e-6]
