@@ -11,7 +11,7 @@ places:
 pilot:
   ros__parameters:
     planner:
-      eagerness: 4.0
+      eagerness: 6.0
       route_lasts_s: 0.0
 supervisor:
   ros__parameters:

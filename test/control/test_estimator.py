@@ -133,6 +133,18 @@ def test_the_first_state_waits_until_the_bias_is_sure_which_takes_longer_before_
     assert each.level.variances()[1] < 0.005**2
 
 
+def test_a_blimp_that_is_sinking_does_not_wait_for_the_bias():
+    each, rng, step, state = estimator(), np.random.default_rng(0), 0, None
+    blank = encode_jpeg(np.zeros((120, 160), np.uint8))
+    while not state:
+        step += 1
+        gyro = 0.0, 0.0, rng.normal(0.02, 0.003)
+        state, _ = each.on_imu(ImuSample(0.05 * step, gyro, (0.0, 0.0, 9.81)))
+        each.on_frame(Frame(0.05 * step, blank))
+        each.on_down(RangeSample(0.05 * step, 1.2 - 0.04 * (0.05 * step) ** 2))
+    assert state.stamp < 2.0
+
+
 def test_a_view_of_level_stripes_shows_no_spin():
     stripes = 120 + 80 * np.sin(np.arange(120) / 2)[:, None]
     specks = cv2.resize(np.random.default_rng(0).normal(0, 6, (24, 32)), (160, 120))

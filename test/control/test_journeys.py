@@ -103,6 +103,17 @@ def test_at_home_it_lands_beside_furniture_and_not_on_it(soft):
     assert flight.simulator.score.contacts == 0
 
 
+def test_it_does_not_land_on_furniture_that_lies_inside_its_circle():
+    flight = charted((0.0, 0.0, 0.4, 0.4, 0.6), desk=(-2.5 + 0j, 0.0))
+    flight.ask("goto", "desk")
+    flight.until_it_says("arrived", "desk")
+    flight.ask("home")
+    flight.until_mode("idle")
+    flight.wait(3)
+    assert flight.simulator.truth.height_m < 0.2
+    assert flight.simulator.score.contacts == 0
+
+
 def test_with_no_way_home_it_lands_where_it_is_and_claims_no_arrival():
     flight = charted((2.0, 0.0, 0.2, 40.0, 2.6), journey={"patience_s": 15.0}, home=(4 + 0j, 0.0))
     flight.ask("home")

@@ -1,3 +1,4 @@
+import cmath
 import math
 
 import numpy as np
@@ -16,9 +17,10 @@ from support.flights import (
 
 from fibi_control.pilots import make_pilot
 from fibi_control.pilots.base import PilotSettings
+from fibi_control.planning.explore_motions import ExploreMotions
 from fibi_control.planning.local_map import LocalMap
 from fibi_core.settings.schema import load
-from fibi_core.signals import Bump, Landmarks, State
+from fibi_core.signals import Bump, Command, Landmarks, RangeSample, State
 from fibi_sim.world.scene import Kind
 
 BLURRY_CAMERA = {"camera_hz": 10.0, "camera_width_px": 32}
@@ -89,13 +91,54 @@ def test_an_obstacle_is_remembered_out_of_view_and_then_fades():
     assert local_map.distances_to_obstacles_m().take(here) > 3
 
 
-@pytest.mark.parametrize(("low_m", "remembered"), [(3.5, False), (0.8, True)])
-def test_only_a_view_that_is_sure_wipes_an_obstacle_off_the_map(low_m, remembered):
+@pytest.mark.parametrize(
+    ("low_m", "frames", "bearing_rad", "remembered"),
+    [(3.5, 10, 0.0, False), (0.8, 10, 0.0, True), (3.5, 4, 0.0, True), (3.5, 10, 0.5, True)],
+    ids=["sure", "unsure", "brief", "at the picture's edge"],
+)
+def test_only_a_sure_lasting_and_central_view_wipes_an_obstacle_off_the_map(
+    low_m, frames, bearing_rad, remembered
+):
     local_map = LocalMap()
     local_map.centre_on(0j)
-    for ranges_m in [(1.5, 1.5)] * 20 + [(4.0, low_m)] * 10:
+    for ranges_m in [(1.5, 1.5)] * 20 + [(4.0, low_m)] * frames:
         local_map.observe(0j, 0.0, np.array(HEADINGS), *np.outer(ranges_m, np.ones(9)), 0.1)
-    assert (local_map.distances_to_obstacles_m().take(local_map.cell(0j)) < 2) == remembered
+    cell = local_map.cell(cmath.rect(1.7, bearing_rad))
+    assert (local_map.distances_to_obstacles_m().take(cell) < 0.1) == remembered
+
+
+@pytest.mark.parametrize(
+    ("ranges_m", "mapped"), [((1.2, 1.2, 1.2), True), ((3.0, 1.2, 3.0), False)]
+)
+def test_echoes_between_two_frames_are_mapped_unless_they_are_ghosts(ranges_m, mapped):
+    subject = pilot("planner")
+    for step in range(1, 11):  # The pings point to the left, and the frame that follows, ahead.
+        subject.on_state(AT_REST._replace(stamp=step / 10, yaw=math.pi / 2 * (step < 5)))
+        if step <= len(ranges_m):
+            subject.on_front(RangeSample(step / 10, ranges_m[step - 1]))
+    subject.on_prediction(open_view(1.0))
+    assert subject.mapper.map.obstacles() == pytest.approx([1.3j] * mapped, abs=0.08)
+
+
+@pytest.mark.parametrize("turn_radps", [-0.6, 0.0, 0.6])
+def test_the_planner_predicts_how_slowly_a_turn_reverses(turn_radps):
+    flight = flight_in()
+    start = fly(flight, 8.0, Command(turn_radps=turn_radps))[-1]
+    settings = flight.pilot.settings
+    motions = ExploreMotions(settings.body, settings.turn_radps)
+    rollouts, left = motions.from_state(start, 0.0), abs(motions.turn_rad - 2.1).argmin()
+    end = fly(flight, 2.0, Command(turn_radps=settings.turn_radps))[-1]
+    facing = rollouts.motion.facing[abs(rollouts.times_s - 2.0).argmin(), left]
+    assert abs(cmath.phase(facing / cmath.rect(1, end.yaw))) < 0.25
+
+
+@pytest.mark.parametrize(("range_m", "looks"), [(1.2, True), (math.inf, False)])
+def test_the_planner_does_not_stop_to_look_round_over_soft_furniture(range_m, looks):
+    subject = pilot("planner")
+    for step in range(12):
+        subject.on_down(RangeSample(step / 7, range_m))
+    subject.look_round(AT_REST)
+    assert (subject.on_prediction(open_view(0.0)).forward_mps == 0) == looks
 
 
 def test_wide_bounds_slow_the_planner_but_never_stop_it():

@@ -15,7 +15,7 @@ from fibi_control.planning.track_goal import Aim, TrackGoal
 from fibi_core.signals import Activity, Command, Prediction, State
 
 _NO_DETECTOR_S = 1.0
-_TURN_SHARE = 1.3  # Of the turn rate for exploring.
+_TURN_SHARE = 1.04  # Of the turn rate for exploring.
 _FIRST_LOOK_S = 0.8  # Long enough to confirm what is in view already.
 _SEARCH_RAD = 1.05 * math.tau
 _BACK_OFF_S = 0.6  # Any longer would take it to the other side of a doorway.
@@ -23,7 +23,7 @@ _HALF_SEEN_S = (
     1.2  # Someone who is leaving the view shows in clearances after the detector loses them.
 )
 _WARINESS_SHARE = 0.5
-_SEARCH_SHARE = 0.85  # Faster blurs the frames.
+_SEARCH_SHARE = 0.68  # Faster blurs the frames.
 
 
 class PursuitPilot(HoldPilot):
