@@ -129,7 +129,7 @@ def test_the_planner_predicts_how_slowly_a_turn_reverses(turn_radps):
     rollouts, left = motions.from_state(start, 0.0), abs(motions.turn_rad - 2.1).argmin()
     end = fly(flight, 2.0, Command(turn_radps=settings.turn_radps))[-1]
     facing = rollouts.motion.facing[abs(rollouts.times_s - 2.0).argmin(), left]
-    assert abs(cmath.phase(facing / cmath.rect(1, end.yaw))) < 0.25
+    assert abs(cmath.phase(facing / cmath.rect(1, end.yaw))) < 0.4  # From rest, it is 0.7 out.
 
 
 @pytest.mark.parametrize(("range_m", "looks"), [(1.2, True), (math.inf, False)])

@@ -82,5 +82,4 @@ runpy.run_module("fibi_bringup")"""
     imported = set(program.output.split())
     assert "fibi_control.nodes.motors" in imported
     assert not imported & {"onnxruntime", "aiohttp", "numba", "torch", "fibi_sim", "fibi_cockpit"}
-    assert not imported & {"em", "lark"}  # Only ROS's compiler of messages needs these.
     assert "numpy.random" not in imported or np.__version__ < "2"  # It takes 5 MB.

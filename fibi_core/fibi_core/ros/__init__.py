@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 import sysconfig
 
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
@@ -11,10 +10,6 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 os.environ["AMENT_PREFIX_PATH"] = os.pathsep.join(
     filter(None, [os.environ.get("AMENT_PREFIX_PATH"), sysconfig.get_path("data")])
 )
-
-# The first message would also load the whole compiler of messages, with its parser and its template
-# engine. That is optional, and takes several megabytes.
-sys.modules.setdefault("rosidl_generator_py.generate_py_impl", None)  # type: ignore[arg-type]
 
 # glibc would give each of some 35 threads a heap, and each heap would keep its own spare memory.
 if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
