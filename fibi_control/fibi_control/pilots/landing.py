@@ -33,9 +33,7 @@ _PARKED_M = 0.12
 _PARKED_MPS = 0.05
 _PARKING_S = 15.0
 _CONFIRMING_S = 15.0
-_LEAST_GAP_M = (
-    0.1  # From furniture. With less, it chooses another spot, even one too far from home.
-)
+_LEAST_GAP_M = 0.1  # From furniture. With less, it chooses another spot, even if far from home.
 _MOST_RETRIES = 3
 _DESCENT_DRIFT_M = 0.12  # The standard deviation, along each axis.
 _FINAL_SIGMAS = 2.5  # More than for a hover, which a later fix can still put right.

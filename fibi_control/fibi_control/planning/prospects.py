@@ -32,9 +32,7 @@ _ROOMY_GAP_M = 0.55
 # What a metre costs, beyond the metre itself.
 _RETRACE_COST = 1.5
 _UNKNOWN_COST = 3.0
-_SQUEEZE_COST = (
-    30.0  # With no gap. It makes the blimp slow to leave a room that it has not finished.
-)
+_SQUEEZE_COST = 30.0  # With no gap. So the blimp is slow to leave an unfinished room.
 _SHUT_COST = 100.0  # A doorway that looks a little too narrow is still worth a look.
 _WALL_COST = 1000.0
 _BARRIER_COST = 35.0  # For each failure. After a few, all that lies behind is too dear.

@@ -65,10 +65,8 @@ class Localiser:
         self._settings = settings
         self.poses = PoseHistory(settings.body.lever_m)
         self.atlas = map_file.read(Path(settings.file).expanduser()) if settings.file else Atlas()
-        self.recogniser, self._compass = (
-            Recogniser(self.atlas, settings.external_is_fixed),
-            Compass(self.atlas.filter),
-        )
+        self.recogniser = Recogniser(self.atlas, settings.external_is_fixed)
+        self._compass = Compass(self.atlas.filter)
         self._optics: Optics | None = None
         self._frames: deque[Frame] = deque(maxlen=_FRAMES_KEPT)
         self._flying = self._lost = self._unsaved = False
