@@ -127,6 +127,8 @@ def test_signed_requests_exercise_every_intent(echo, sim, internet):
         assert echo.send(echo.body({"type": "SessionEndedRequest", "reason": "USER_INITIATED"})).ok
         client.next("status", lambda status: status["flight"]["mode"] == "hold")
         assert "hovering" in echo.say("TakeOff")
+        echo.say("Teleop")
+        client.next("status", lambda status: status["flight"]["mode"] == "teleop")
         assert "landing" in echo.say("Land")
         assert "motors are off" in echo.say("EmergencyStop")
         client.next("status", lambda status: status["flight"]["mode"] == "idle")

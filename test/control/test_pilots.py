@@ -19,6 +19,7 @@ from fibi_control.pilots import make_pilot
 from fibi_control.pilots.base import PilotSettings
 from fibi_control.planning.explore_motions import ExploreMotions
 from fibi_control.planning.local_map import LocalMap
+from fibi_control.planning.view_evidence import ViewRule
 from fibi_core.settings.schema import load
 from fibi_core.signals import Bump, Command, Landmarks, RangeSample, State
 from fibi_sim.world.scene import Kind
@@ -84,7 +85,9 @@ def test_an_obstacle_is_remembered_out_of_view_and_then_fades():
     local_map.centre_on(0j)
     for yaw, clearance_m in ((0.0, 1.0), (math.pi, 4.0)):
         for _ in range(20):
-            local_map.observe(0j, yaw, np.array(HEADINGS), *np.full((2, 9), clearance_m), 0.1)
+            local_map.observe(
+                0j, yaw, np.array(HEADINGS), *np.full((2, 9), clearance_m), 0.1, ViewRule()
+            )
     here = local_map.cells(np.array(0j))
     assert local_map.distances_to_obstacles_m().take(here) == pytest.approx(1.0, abs=0.15)
     local_map.advance(200.0, 40.0, 120.0)
@@ -102,7 +105,9 @@ def test_only_a_sure_lasting_and_central_view_wipes_an_obstacle_off_the_map(
     local_map = LocalMap()
     local_map.centre_on(0j)
     for ranges_m in [(1.5, 1.5)] * 20 + [(4.0, low_m)] * frames:
-        local_map.observe(0j, 0.0, np.array(HEADINGS), *np.outer(ranges_m, np.ones(9)), 0.1)
+        local_map.observe(
+            0j, 0.0, np.array(HEADINGS), *np.outer(ranges_m, np.ones(9)), 0.1, ViewRule()
+        )
     cell = local_map.cell(cmath.rect(1.7, bearing_rad))
     assert (local_map.distances_to_obstacles_m().take(cell) < 0.1) == remembered
 

@@ -101,7 +101,7 @@ def test_people_stay_indoors_and_a_marker_is_in_view(turned):
 
 def test_markers_are_refused_where_there_is_no_flat_wall(tmp_path):
     image = cv2.circle(np.zeros((50, 50), np.uint8), (25, 25), 20, FREE, cv2.FILLED)
-    with pytest.raises(FibiError, match="markers"):
+    with pytest.raises(FibiError, match="Markers need such a wall"):
         simulator(save(tmp_path, image), markers=1)
 
 

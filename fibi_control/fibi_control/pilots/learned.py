@@ -27,6 +27,8 @@ _PICTURE_LASTS_S = 0.5
 class Observer(MappingPilot):
     """Works out what a policy is shown, and leaves the deciding to whoever reads `observation`."""
 
+    view_rule = policy_inputs.VIEW_RULE
+
     def __init__(self, settings: PilotSettings, observes: str) -> None:
         super().__init__(settings)
         self.observes = observes

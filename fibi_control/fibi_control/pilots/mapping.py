@@ -13,6 +13,7 @@ from fibi_control.planning.costs import Situation
 from fibi_control.planning.local_map import CELL_M, Grid
 from fibi_control.planning.mapper import Mapper
 from fibi_control.planning.settings import PlannerSettings
+from fibi_control.planning.view_evidence import ViewRule
 from fibi_core.signals import Command, Prediction, RangeSample, State
 
 _ECHO_LASTS_S = 0.3
@@ -22,6 +23,8 @@ _BACK_OFF_SHARE = 0.7  # Of the cruising speed.
 
 
 class MappingPilot(Pilot):
+    view_rule = ViewRule()
+
     def __init__(self, settings: PilotSettings) -> None:
         super().__init__(settings)
         self.mapper = Mapper(settings.body)
@@ -55,7 +58,7 @@ class MappingPilot(Pilot):
         dt = mapper.advance(prediction.stamp, now, self.settings.planner)
         if front and abs(front.stamp - prediction.stamp) < _ECHO_LASTS_S:
             echo = max(front.range_m, CELL_M), self.poses.state_at(front.stamp) or then
-        mapper.add_view(prediction, then, echo, wariness, dt)
+        mapper.add_view(prediction, then, echo, wariness, dt, self.view_rule)
         pings = [(each.range_m, self.poses.state_at(each.stamp)) for each in self._new_echoes]
         mapper.add_echoes((range_m, state) for range_m, state in pings if state)
         self._new_echoes.clear()

@@ -15,12 +15,18 @@ from fibi_control.planning.costs import Situation
 from fibi_control.planning.local_map import Grid, LocalMap
 from fibi_control.planning.mapper import Mapper
 from fibi_control.planning.routing import cost_to_new_ground
+from fibi_control.planning.view_evidence import ViewRule
 from fibi_core.geometry import clamp
 from fibi_core.media.images import decode
 from fibi_core.signals import MAX_CLEARANCE_M, Command, DepthImage, Frame, Prediction, State
 
 MAP, CLEARANCES, PIXELS, DEPTH = KINDS = "map", "clearances", "pixels", "depth"
 HEADINGS_RAD = np.radians(np.linspace(-24.0, 24.0, 9))
+TURN_RADPS = 0.6
+VIEW_RULE = ViewRule(
+    surface_front_m=0.05, surface_depth_m=0.25, marking=2.9, clearing=5.8, edge_doubt=0.0
+)
+"""Stored policies learned on a map that follows each view this quickly. Do not tune it."""
 
 
 def _rings(radii_m: tuple[float, ...], count: int) -> Grid:
@@ -36,7 +42,6 @@ _ROUTE_PROBES = np.append(0, _rings((0.5, 1.1, 1.7), 16))
 _CONTACT_LASTS_S = 10.0
 _REVERSE_MPS = 0.15
 _FORWARD_MPS = 0.28
-_TURN_RADPS = 0.6
 
 
 def shapes(observes: str) -> dict[str, tuple[int, ...]]:
@@ -50,12 +55,12 @@ def shapes(observes: str) -> dict[str, tuple[int, ...]]:
 def as_command(action: Grid) -> Command:
     forward, turn = np.clip(action, -1.0, 1.0).tolist()
     forward_mps = (_FORWARD_MPS + _REVERSE_MPS) * (forward + 1) / 2 - _REVERSE_MPS
-    return Command(forward_mps, turn_radps=_TURN_RADPS * turn)
+    return Command(forward_mps, turn_radps=TURN_RADPS * turn)
 
 
 def as_action(command: Command) -> tuple[float, float]:
     share = (command.forward_mps + _REVERSE_MPS) / (_FORWARD_MPS + _REVERSE_MPS)
-    return clamp(2 * share - 1, 1.0), clamp(command.turn_radps / _TURN_RADPS, 1.0)
+    return clamp(2 * share - 1, 1.0), clamp(command.turn_radps / TURN_RADPS, 1.0)
 
 
 def as_picture(seen: Frame | DepthImage) -> Grid:

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fibi_control.planning.view_evidence import FAR_M, evidence_of
+from fibi_control.planning.view_evidence import FAR_M, ViewRule, evidence_of
 from fibi_core.signals import MAX_CLEARANCE_M
 
 Grid = NDArray[Any]
@@ -22,10 +22,8 @@ Grid = NDArray[Any]
 CELL_M = 0.1
 SIZE = 96
 
-# Evidence for an obstacle adds up over many frames, so no single wrong one changes the map much.
 _BLOCKED = 0.5
 _MOST_EVIDENCE = 1.65
-_VIEW_CLEARING = 1.9  # Emptiness counts for more, or the blur of far views would close doorways.
 _LANDMARK_CLEARING = 0.38  # A landmark was measured, so it outlasts several views that miss it.
 _SEEING = 4.0  # How much sooner a cell counts as seen than as blocked.
 _SEEN_LASTS_S = 20.0
@@ -131,15 +129,17 @@ class LocalMap:
         clearance_m: Grid,
         low_m: Grid,
         dt: float,
+        rule: ViewRule,
     ) -> None:
         """Take in one frame's clearances and their cautious bounds, `dt` after the last."""
         offset = position - self._corner
         around = _square(offset, FAR_M)
         distance, angle = cv2.cartToPolar(_X_M[around] - offset.real, _Y_M[around] - offset.imag)
-        in_view, view = evidence_of(distance, angle - yaw, headings_rad, clearance_m, low_m, dt)
+        angle -= yaw
+        in_view, view = evidence_of(distance, angle, headings_rad, clearance_m, low_m, dt, rule)
         cells = _INDICES[around].take(in_view)
         occupied, landmarks, seen = map(np.ravel, (self.occupied, self.landmarks, self.seen))
-        evidence = occupied[cells] + view.surface - _VIEW_CLEARING * view.emptiness
+        evidence = occupied[cells] + rule.marking * view.surface - rule.clearing * view.emptiness
         occupied[cells] = np.minimum(np.maximum(evidence, 0), _MOST_EVIDENCE)
         landmarks[cells] = np.maximum(landmarks[cells] - _LANDMARK_CLEARING * view.emptiness, 0)
         seen[cells] = 1 - np.exp(-_SEEING * view.weight) * (1 - seen[cells])

@@ -12,6 +12,7 @@ import numpy as np
 
 from fibi_control.planning.local_map import CELL_M, Grid, LocalMap
 from fibi_control.planning.settings import PlannerSettings
+from fibi_control.planning.view_evidence import ViewRule
 from fibi_core.settings.body import Body
 from fibi_core.signals import CONE_RAD, Bump, Landmarks, Prediction, State
 
@@ -56,6 +57,7 @@ class Mapper:
         echo: tuple[float, State] | None,
         wariness: float,
         dt: float,
+        rule: ViewRule,
     ) -> None:
         """Add a frame's clearances, shortened by any `echo`: a range, and the state at its ping."""
         headings_rad, clearance_m = np.array(seen.headings_rad), np.array(seen.clearance_m)
@@ -68,7 +70,7 @@ class Mapper:
         moving = min(then.speed_mps / _FULLY_WARY_MPS, 1.0) ** 2
         clearance_m -= wariness * moving * flank * np.maximum(_USUAL_BOUND * clearance_m - low_m, 0)
         clearance_m = np.maximum(clearance_m, low_m)
-        self.map.observe(then.level_position, then.yaw, headings_rad, clearance_m, low_m, dt)
+        self.map.observe(then.level_position, then.yaw, headings_rad, clearance_m, low_m, dt, rule)
 
     def _add_echo(self, range_m: float, state: State, headings: Grid, clearance_m: Grid) -> None:
         """Mark an echo that the camera looks straight through. It is glass or a mirror."""

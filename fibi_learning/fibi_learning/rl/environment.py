@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -93,7 +94,9 @@ class BlimpEnv(gymnasium.Env):
             Flight(overrides).load_models() if self._model else RayFlight(overrides)
         )
         kind = _WithExpert if self._uses_expert else Observer
-        self._pilot = kind(flight.pilot.settings, self._observes)
+        # The expert must plan only turns that an action can ask for.
+        settings = replace(flight.pilot.settings, turn_radps=policy_inputs.TURN_RADPS)
+        self._pilot = kind(settings, self._observes)
         flight.pilots.explore_with(self._pilot)
         self._reward = Reward(flight.simulator.reachable, *flight.simulator.blimp.position[:2])
         return self._next_observation(), {"home": home}
