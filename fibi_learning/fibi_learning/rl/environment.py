@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -12,8 +11,10 @@ import numpy as np
 from gymnasium import spaces
 
 from fibi_control.pilots import policy_inputs
-from fibi_control.pilots.explore import PlannerPilot
+from fibi_control.pilots.base import PilotSettings
 from fibi_control.pilots.learned import Observer
+from fibi_control.planning.explore_goal import ExploreGoal
+from fibi_control.planning.planner import plan
 from fibi_core.media.images import decode
 from fibi_core.settings.schema import Overrides, merged
 from fibi_core.signals import Prediction, State
@@ -28,18 +29,29 @@ STEP_S = 0.2
 SCORES = "distance_m", "contacts", "coverage"
 """Each step's info holds these."""
 
+_TURN_GOES_ON_S = 1.5
 _PICTURE_RANGE = 0, 255, np.uint8
 _NUMBER_RANGE = -10, 10, np.float32
 _DEFAULT_MODELS = {policy_inputs.PIXELS: "tiny", policy_inputs.DEPTH: "depth"}
 
 
-class _WithExpert(Observer, PlannerPilot):
-    """Runs the planner on the same map, and records its action without obeying it."""
+class _WithExpert(Observer):
+    """Runs the planner on the same map, and records its action without obeying it.
 
-    def decide(self, prediction: Prediction, then: State, now: State) -> Any:
-        command = PlannerPilot.decide(self, prediction, then, now)
+    A policy can copy only what follows from its inputs. So this expert has no timed look round,
+    and prefers the heading that the blimp is turning to, not the one that it last chose.
+    """
+
+    def __init__(self, settings: PilotSettings, observes: str) -> None:
+        super().__init__(settings, observes)
+        self._goal = ExploreGoal(settings.body, policy_inputs.TURN_RADPS)
+
+    def decide(self, prediction: Prediction, then: State, now: State) -> None:
+        super().decide(prediction, then, now)
+        self._goal.heading_rad = now.yaw + _TURN_GOES_ON_S * now.turn_radps
+        self._goal.update(self.settings.cruise_mps, prediction, then, self.mapper)
+        command = self.backing_off(now) or plan(self._goal, self.situation(now))
         self.expert_action = policy_inputs.as_action(command)
-        self.observe(prediction, then, now)
 
 
 class BlimpEnv(gymnasium.Env):
@@ -94,9 +106,7 @@ class BlimpEnv(gymnasium.Env):
             Flight(overrides).load_models() if self._model else RayFlight(overrides)
         )
         kind = _WithExpert if self._uses_expert else Observer
-        # The expert must plan only turns that an action can ask for.
-        settings = replace(flight.pilot.settings, turn_radps=policy_inputs.TURN_RADPS)
-        self._pilot = kind(settings, self._observes)
+        self._pilot = kind(flight.pilot.settings, self._observes)
         flight.pilots.explore_with(self._pilot)
         self._reward = Reward(flight.simulator.reachable, *flight.simulator.blimp.position[:2])
         return self._next_observation(), {"home": home}

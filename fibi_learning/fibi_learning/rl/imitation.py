@@ -15,7 +15,7 @@ from torch.nn import functional
 
 _BUFFER_STEPS = 400_000
 _BATCH_SIZE = 256
-_LEARNING_RATE = 1e-3
+_LEARNING_RATE = 3e-3
 _ACTION_NOISE = 0.15
 
 
