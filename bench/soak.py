@@ -2,8 +2,8 @@
 
     python bench/soak.py [MINUTES]
 
-It exits with 1 if a process ends, a motor runs in `idle` or afterwards, memory grows by over 5%, or
-the bag is not whole.
+It exits with 1 if a process ends, a motor runs in `idle` or afterwards, memory peaks over 5% above
+the second minute's, or the bag is not whole.
 """
 
 import json
@@ -22,11 +22,16 @@ from support.cockpits import Client
 from fibi_core.bags.reader import Bag
 from fibi_sim.vehicle.faults import FAULTS
 
-FAULT_S, SETTLING_S, WARM_UP_SHARE = 12, 1.5, 0.1
+FAULT_S = 12
+SETTLING_S = 1.5
+MOST_GROWTH = 0.05
+MEMORIES = "fly_rss", "fly_anonymous", "ground_rss", "ground_anonymous"
 
 
-def rss_mb(process):
-    return psutil.Process(process.pid).memory_info().rss / 1e6
+def memory_of(process):
+    """Return the resident MB, and the part that the kernel cannot take back to hide a leak."""
+    memory = psutil.Process(process.pid).memory_info()
+    return memory.rss / 1e6, (memory.rss - memory.shared) / 1e6
 
 
 def watch(viewer, seconds):
@@ -61,20 +66,21 @@ def soak(minutes, scratch, log):
                     strays += watch(viewer, FAULT_S / 2)
                     processes.take_off("explore")
                     strays += watch(viewer, ends - time.monotonic())
-                    memory_mb.append([rss_mb(fly), rss_mb(ground)])
-                    print(minute + 1, fault, *map(round, memory_mb[-1]), "MB", file=sys.stderr)
+                    memory_mb.append([*memory_of(fly), *memory_of(ground)])
+                    print(
+                        minute + 1, fault, *(f"{mb:.1f}" for mb in memory_mb[-1]), file=sys.stderr
+                    )
         state = processes.board_state()
     with Bag(scratch / "bag") as bag:
         read = sum(1 for _ in bag.raw(bag.types))
         whole = not bag.cut_short and read == sum(bag.counts.values())
-    # By the peak, since a busy machine takes pages back, which would hide a leak.
-    settled = zip(*memory_mb[int(WARM_UP_SHARE * minutes) :], strict=True)
-    growth = [round(max(each) / each[0] - 1, 3) for each in settled]
+    settled = zip(MEMORIES, *memory_mb[1:], strict=True)
+    growth = {name: round(max(each) / each[0] - 1, 3) for name, *each in settled}
     checks = {
         "no_crash": fly.returncode == ground.returncode == 0
         and "Traceback" not in Path(log.name).read_text(),
         "motors_stopped": not strays and not any(state["duties"]),
-        "memory_flat": max(growth) <= 0.05,
+        "memory_flat": max(growth.values()) <= MOST_GROWTH,
         "bag_whole": whole and bag.duration_s > 60 * minutes,
     }
     figures = {"memory_growth": growth, "messages": read, "distance_m": round(state["distance_m"])}

@@ -1,8 +1,8 @@
-"""Times each command, on a small input and on ten times the usual one, and each node in flight.
+"""Times each command, on a usual input and on ten times that, and each node in flight.
 
     python bench/timings.py [NAME…]     # prints Markdown; NAME picks among the rows
 
-The usual flight is 5 minutes. Long bags repeat a recorded one.
+The usual flight is 5 minutes. The bags repeat a recorded flight of 20 s.
 """
 
 import json
@@ -25,15 +25,20 @@ from fibi_core.messages import topics
 from fibi_core.ros.recording import record
 
 KINDS = {f"/{topic.name}": topic.message for topic in topics.ALL}
-BAGS = {"20 s": "short", "50 min": "long"}
-BRIEFLY = {"20 s, for 0.6 s": "short", "50 min, for 0.6 s": "long"}
-HOMES = {"6 s": "800 --minutes 0.1", "10 × 5 min": "800-809"}
+BAG_SECONDS = {"usual": 300, "long": 3000}
+BAGS = {"5 min": "usual", "50 min": "long"}
+BRIEFLY = {f"{size}, for 0.6 s": bag for size, bag in BAGS.items()}
+HOMES = {"1 flight": "800", "10 flights": "800-809"}
 JOBS = {
     "--help": ("--help", {"": ""}),
     "predict": ("predict {} --json", BAGS),
     "predict tiny": ("predict {} --model tiny --json", BAGS),
     "predict people": ("predict {} --task people --out OUT", BAGS),
     "predict target": ("predict {} --task target", BAGS),
+    "score": ("score {} --model tiny", BAGS),
+    "fit": ("fit {}", BAGS),
+    "body": ("body --flat 44in --envelope 57g --gondola 110g --thrust 6g --arm 12cm", {"": ""}),
+    "tags": ("tags --count {} --out OUT.html", {"5 tags": "5", "50 tags": "50"}),
     "depth": ("depth {} --out OUT", BAGS),
     "explain": ("explain {} --model tiny --out OUT.mp4", BAGS),
     "label": ("label {} --out OUT", BAGS),
@@ -44,17 +49,31 @@ JOBS = {
         "adapt visit --model people --out OUT --frames {}",
         {"256 frames": "256", "512 frames": "512"},
     ),
-    "examples": ("examples --count {} --out OUT", {"30 photos": "30", "3,000 photos": "3000"}),
+    "examples": ("examples --count {} --out OUT", {"300 photos": "300", "3,000 photos": "3000"}),
     "train": ("train {} --from tiny --minutes 0.01 --out OUT", BRIEFLY),
     "audit": ("audit {}_labels --model tiny --minutes 0.01", BRIEFLY),
     "crash": (
         "crash --rounds 1 --minutes 0.01 --flights {} --out OUT",
-        {"1 flight, for 0.6 s": "1", "16 flights, for 0.6 s": "16"},
+        {"1 flight, for 0.6 s": "1", "10 flights, for 0.6 s": "10"},
     ),
     "rl": ("rl --minutes {} --out OUT", {"for 0.6 s": "0.01"}),
     "eval": ("eval --seeds {}", HOMES),
-    "eval tiny": ("eval --model tiny --seeds {}", HOMES),
+    "eval zero-w": ("eval --profile zero-w --seeds {}", HOMES),
+    "eval hold": ("eval --task hold --profile zero-w --seeds {}", HOMES),
+    "eval home": ("eval --task home --profile zero-w --seeds {}", HOMES),
 }
+IN_FLIGHT = (
+    "mode",
+    "drive --turn 0.1 --duration 1",
+    "hold",
+    "places add hall",
+    "places",
+    "goto hall --no-wait",
+    "patrol",
+    "home --no-wait",
+    "stop",
+    "stop --clear",
+)
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -73,7 +92,7 @@ def repeat(source, folder, seconds):
                 if stamp and stamp.sec:
                     stamp.sec += lap_s
             if index % 150 == 0:  # Chunks as small as the recorder's.
-                writer._writer.flush()
+                writer.flush()
     writer.close()
 
 
@@ -107,7 +126,8 @@ def commands(folder, names):
 def graphs(folder):
     row("`fibi sim`", "Flying after, s", "CPU, of a core", "Frame to thrust, ms: p50", "p99")
     row(*["---"] * 5)
-    for options in ("", "--model tiny", "--model depth", "--mode follow", "--mode approach"):
+    modes = (f"--mode {mode}" for mode in ("follow", "approach", "hold"))
+    for options in ("", "--profile zero-w", "--model depth", *modes):
         words, started = f"sim --seed 803 --port 0 --json {options}".split(), time.time()
         bag, piped = folder / "started", {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with processes.running(*words, "--duration", 12, "--record", bag, **piped) as sim:
@@ -128,11 +148,12 @@ def hardware(folder):
         seconds = {name: timed(folder, words)[0] for name, words in jobs.items()}
         with processes.running("fly", "--camera", camera, **QUIET):
             processes.take_off("teleop")
-            for words in ("mode", "drive --turn 0.1 --duration 1", "stop", "stop --clear"):
+            for words in IN_FLIGHT:
                 seconds[words] = timed(folder, words)[0]
-    row("`fibi`, on the virtual board", *seconds)
-    row(*["---"] * (len(seconds) + 1))
-    row("Seconds", *(f"{each:.1f}" for each in seconds.values()))
+    row("`fibi`, on the virtual board", "Seconds")
+    row("---", "---")
+    for words, each in seconds.items():
+        row(words, f"{each:.1f}")
 
 
 def nodes(_):
@@ -175,8 +196,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if set(names) & set(JOBS):
-            timed(folder, "sim --seed 803 --model tiny --duration 20 --no-cockpit --record short")
-            repeat(folder / "short", folder / "long", 3000)
+            timed(folder, "sim --seed 803 --model tiny --duration 20 --no-cockpit --record lap")
+            for bag, seconds in BAG_SECONDS.items():
+                repeat(folder / "lap", folder / bag, seconds)
             if "adapt" in names:
                 visit(803, "dusk", 105, folder / "visit")
             for bag in BAGS.values() if "audit" in names else ():

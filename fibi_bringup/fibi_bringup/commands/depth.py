@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fibi_bringup.terminal import arguments
 from fibi_bringup.terminal.frame_options import add_reader, frame_reader
-from fibi_bringup.terminal.output import StatusLine, atomic_folder, print_result
+from fibi_bringup.terminal.output import StatusLine, atomic_folder, print_result, writing_behind
 
 
 def register(commands: arguments.Commands) -> None:
@@ -47,17 +47,18 @@ def _run(options: Namespace) -> None:
     from fibi_perception.motion.depth import DepthFinder
 
     finder, last, frames, answered = DepthFinder(options.model), None, 0, 0.0
-    with StatusLine(eager=False) as line, atomic_folder(options.out) as folder:
-        pictures = PictureFolder(folder)
+    with (
+        StatusLine(eager=False) as line,
+        atomic_folder(options.out) as folder,
+        writing_behind(PictureFolder(folder).write) as write,
+    ):
         for frame in frame_reader(options, Motion.REQUIRED).read(options.path):
             if last and not frame.follows(last):
                 finder = DepthFinder(options.model)
             finder.optics, last = frame.optics, frame
             metres = finder.find_in_frame(frame.stamp, frame.image, frame.pose)
             name = Path(f"{frame.stamp:.3f}.png") if frame.state else frame.source
-            pictures.write(
-                name, np.nan_to_num(1000 * metres).round().clip(0, 65535).astype(np.uint16)
-            )
+            write(name, np.fmax(1000 * metres, 0).round().clip(max=65535).astype(np.uint16))
             frames, answered = frames + 1, answered + float(np.isfinite(metres).mean())
             line.show(f"{frames} frames")
     print_result({"frames": frames, "answered": answered / max(frames, 1)}, in_json=options.json)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fibi_bringup.terminal import arguments
 from fibi_bringup.terminal.frame_options import add_paths, add_reader, frame_reader
-from fibi_bringup.terminal.output import StatusLine, atomic_path, unused_path
+from fibi_bringup.terminal.output import StatusLine, atomic_path, unused_path, writing_behind
 from fibi_core.errors import FibiError
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def _run(options: Namespace) -> None:
     explainer = Explainer(find_model(options.model or default_model()))
     reader = frame_reader(options, Motion.IGNORED, truth=True, needs_truth=False)
     shots = _shots(reader.read(*options.paths), options)
-    first, video = list(itertools.islice(shots, 5)), None
+    first, add_to_video = list(itertools.islice(shots, 5)), None
     if not first:
         raise FibiError(
             f"{options.paths[0]}: has no frames from --start to --end. Give a wider range."
@@ -98,11 +98,12 @@ def _run(options: Namespace) -> None:
             stack.callback(video.release)
             if not video.isOpened():
                 raise FibiError(f"{options.out}: this OpenCV cannot write it. Give a folder.")
+            add_to_video = stack.enter_context(writing_behind(video.write))
         for count, (frame, caption, file) in enumerate(itertools.chain(first, shots), 1):
             explainer.predictor.use_camera(frame.optics)
             drawn = explainer.draw(frame.image, true_clearance_m(frame), caption)
-            if video:
-                video.write(drawn)
+            if add_to_video:
+                add_to_video(drawn)
             else:
                 (out / file).parent.mkdir(parents=True, exist_ok=True)
                 unused_path(None, out / file).write_bytes(encode_jpeg(drawn))

@@ -9,7 +9,8 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,27 @@ def atomic_folder(out: Path) -> Iterator[Path]:
     with atomic_path(out) as folder:
         folder.mkdir()
         yield folder
+
+
+@contextlib.contextmanager
+def writing_behind(write: Callable[..., object]) -> Iterator[Callable[..., None]]:
+    """Yield a `write` that runs on another core, one call at a time, while the next frame is made.
+
+    An error is raised by the next call, or at the end.
+    """
+    running: list[Future[object]] = []
+
+    def finish() -> None:
+        while running:
+            running.pop().result()
+
+    def begin(*arguments: object) -> None:
+        finish()
+        running.append(thread.submit(write, *arguments))
+
+    with ThreadPoolExecutor(1) as thread:
+        yield begin
+        finish()
 
 
 def print_result(result: Mapping[str, Any], *, in_json: bool) -> None:

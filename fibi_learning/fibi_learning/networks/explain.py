@@ -60,6 +60,7 @@ class Explainer:
             )
         model.graph.output.extend(map(helper.make_empty_tensor_value_info, self._layers))
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Waiting threads would spin on the other cores.
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]

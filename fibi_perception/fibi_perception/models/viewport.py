@@ -78,7 +78,8 @@ def _outline(box: Box) -> Array:
 
 
 def _inside(shares: Array) -> Array:
-    return np.asarray(((shares >= 0) & (shares <= 1)).all(axis=-1))
+    within = (shares >= 0) & (shares <= 1)
+    return np.asarray(within[..., 0] & within[..., 1])
 
 
 class Viewport:
@@ -95,6 +96,7 @@ class Viewport:
         self.seen = self.sees(lens.pixel_centres(manifest.cells)).reshape(manifest.cells)
         """For each cell of a map, whether it shows the real picture."""
         self.has_filling = not self.seen.all()
+        self._ways_onto_frame: dict[object, tuple[Array, Array]] = {}
 
     def picture(self, image: Image) -> Image:
         """Make the network's picture of a frame."""
@@ -136,10 +138,13 @@ class Viewport:
         """Carry a map of the view onto the frame, at `shape`. Beyond the view, it is `outside`."""
         if self.is_resize:
             return cv2.resize(values, shape[1::-1], interpolation=interpolation)
-        shares: Array = cv2.resize(self._frame_in_view, shape[1::-1])
-        sources = np.nan_to_num(shares * np.array(values.shape[1::-1], np.float32) - 0.5)
+        if (shapes := (values.shape[:2], shape[:2])) not in self._ways_onto_frame:
+            shares: Array = cv2.resize(self._frame_in_view, shape[1::-1])
+            sources = np.nan_to_num(shares * np.array(values.shape[1::-1], np.float32) - 0.5)
+            self._ways_onto_frame[shapes] = sources, ~_inside(shares)
+        sources, beyond = self._ways_onto_frame[shapes]
         carried = cv2.remap(values, sources, None, interpolation, None, cv2.BORDER_REPLICATE)
-        carried[~_inside(shares)] = outside
+        carried[beyond] = outside
         return carried
 
     def sees(self, shares: ArrayLike) -> Array:

@@ -24,6 +24,7 @@ from fibi_perception.motion.optical_flow import contrast_of
 DEPTHS_M = np.geomspace(0.45, 8.0, 24)
 CHANNELS = len(DEPTHS_M) + 4
 
+_PLANE_NORMALS = np.outer(1 / DEPTHS_M, (0, 0, 1))[:, None]  # Each over its plane's depth.
 _WANTED_M = 0.06, 0.15  # Sideways, or its worth in forward motion. Near things need the shorter.
 _FORWARD_WORTH = 0.35
 _LEAST_MOVE_M = 0.06
@@ -100,8 +101,8 @@ def sweep(view: View, partners: Sequence[View], matrix: Array) -> Image:
     misfits = np.empty((len(DEPTHS_M), height, width), np.uint8)
     for other in partners:
         to_other = projection(view, other, matrix)
-        for depth_m, misfit in zip(DEPTHS_M, misfits, strict=True):
-            plane = to_other[:, :3] + np.outer(to_other[:, 3], (0, 0, 1 / depth_m))
+        planes = to_other[:, :3] + to_other[:, 3:] * _PLANE_NORMALS
+        for plane, misfit in zip(planes, misfits, strict=True):
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             cv2.warpPerspective(
                 other.contrast, plane, (width, height), misfit, flags, cv2.BORDER_REPLICATE
