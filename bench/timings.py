@@ -38,7 +38,7 @@ JOBS = {
     "score": ("score {} --model tiny", BAGS),
     "fit": ("fit {}", BAGS),
     "body": ("body --flat 44in --envelope 57g --gondola 110g --thrust 6g --arm 12cm", {"": ""}),
-    "tags": ("tags --count {} --out OUT.html", {"5 tags": "5", "50 tags": "50"}),
+    "tags": ("tags --count {} --out OUT.html", {"6 tags": "6", "All 13": "13"}),
     "depth": ("depth {} --out OUT", BAGS),
     "explain": ("explain {} --model tiny --out OUT.mp4", BAGS),
     "label": ("label {} --out OUT", BAGS),

@@ -28,6 +28,8 @@ _LEAST_HOLD_M = 0.6
 _LOOKING_S = 45.0
 _FRESH_FOOTSTEPS = 7  # Odometry has drifted since the older ones.
 _HELD_UP_M = 0.25
+_MOST_URGENCY = 0.6
+_GROWS_URGENT_M = 0.6
 _GLANCE_AFTER_S = 2.5
 _GLANCE_WITHIN_M = 0.25, 1.1  # Ahead. One who is nearly abreast will soon be passed.
 _SLIVER_RAD = 0.5
@@ -124,9 +126,12 @@ class FollowPilot(PursuitPilot):
     def _aim_at(self, mover: Mover, hold_m: float, now: State) -> Aim:
         trail = self._trail.ahead_of(now.level_position)
         self.mapper.add_walked_way(trail[-_FRESH_FOOTSTEPS:])
-        held_up = abs(mover.position - now.level_position) > hold_m + _HELD_UP_M
-        glance = self._glance(now) if held_up else None
-        return Aim(mover, hold_m, self.settings.follow.speed_mps, trail=trail, glance=glance)
+        behind_m = abs(mover.position - now.level_position) - hold_m - _HELD_UP_M
+        # A blimp that waits before a doorway loses its person, so it takes less margin to keep up.
+        urgency = _MOST_URGENCY * min(max(behind_m / _GROWS_URGENT_M, 0.0), 1.0)
+        glance = self._glance(now) if behind_m > 0 else None
+        speed_mps = self.settings.follow.speed_mps
+        return Aim(mover, hold_m, speed_mps, urgency=urgency, trail=trail, glance=glance)
 
     def _glance(self, now: State) -> complex | None:
         """Return the place of a stranger who may be in the way, or may have gone long ago."""
