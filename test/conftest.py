@@ -13,6 +13,7 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # The tests fill every core, and waiting threads would spin.
 os.environ.pop("ROS_STATIC_PEERS", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each program would compile Fibi anew.
 os.environ["ROS_DOMAIN_ID"] = "101"  # For a test with no `domain`. Never the user's own blimp's.
 os.environ["AMENT_PREFIX_PATH"] = os.pathsep.join(
     filter(None, [sys.prefix, os.environ.get("AMENT_PREFIX_PATH")])

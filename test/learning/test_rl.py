@@ -102,9 +102,10 @@ def test_ddpg_does_not_imitate(tmp_path):
     assert "untrained critic" in refusal("rl", *options)
 
 
-@pytest.mark.parametrize("pilot", ["learned", ROOT / "test/recordings/first_pilot"])
-def test_the_shipped_pilot_and_the_first_one_stored_beat_flying_blind(pilot):
+def test_the_shipped_pilot_and_the_first_one_stored_beat_flying_blind():
     command = "eval", "--seeds=800-802", "--minutes=1", "--camera-only", "--model=tiny", "--pilot"
-    learned, blind = result_of(*command, pilot), result_of(*command, "straight")
-    assert learned["contacts"] < blind["contacts"] / 2
-    assert learned["mean_speed_mps"] > 0.12
+    blind = result_of(*command, "straight")
+    for pilot in ("learned", ROOT / "test/recordings/first_pilot"):
+        learned = result_of(*command, pilot)
+        assert learned["contacts"] < blind["contacts"] / 2, pilot
+        assert learned["mean_speed_mps"] > 0.12, pilot
