@@ -9,6 +9,15 @@ find_package(std_msgs REQUIRED)
 file(GLOB interfaces RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces std_msgs)
 
+# Compiling a library's C++ files as one reads ROS's headers only once. The C files cannot be joined.
+foreach(library typesupport_c typesupport_cpp typesupport_fastrtps_c typesupport_fastrtps_cpp
+    typesupport_introspection_cpp)
+  if(TARGET fibi_msgs__rosidl_${library})
+    set_target_properties(fibi_msgs__rosidl_${library} PROPERTIES UNITY_BUILD ON)
+    target_compile_options(fibi_msgs__rosidl_${library} PRIVATE -Wno-redundant-decls)
+  endif()
+endforeach()
+
 function(fibi_drop_includes pattern)
   foreach(target IN LISTS ARGN)
     get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
