@@ -24,6 +24,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs `ros2` o
 
 LAUNCH = "ros2", "launch", "fibi_bringup"
 SIM = *LAUNCH, "sim.launch.py"
+COMPOSED_AND_NOT = pytest.mark.parametrize("layout", ["composed:=false", "composed:=true"])
 
 
 @pytest.fixture(autouse=True)
@@ -116,10 +117,26 @@ def test_the_hardware_launch_survives_any_nodes_death_and_restarts_no_motor(star
     assert "Traceback" not in launch.output + ground.output
 
 
-def test_the_replay_launch_plays_a_bag_to_its_end_and_publishes_tf(start, outsider):
+def test_the_composed_hardware_launch_restarts_with_no_motor_running(start, outsider, board):
+    operator = Operator(outsider, board)
+    arguments = f"camera:={board.camera}", "no_predictor:=true", "composed:=true"
+    launch = start(*LAUNCH, "hardware.launch.py", *arguments)
+    ground = start(*LAUNCH, "ground.launch.py", "composed:=true")
+    operator.take_off()
+
+    next(p for p in launch.family() if p.cmdline()[1].endswith("/fibi")).kill()
+    wait_for(lambda: launch.output.count("]: process started") == 2)
+    operator.finds_it_grounded()
+    operator.take_off()
+    assert (launch.ctrl_c(), ground.ctrl_c()) == (0, 0)
+    assert "Traceback" not in launch.output + ground.output
+
+
+@COMPOSED_AND_NOT
+def test_the_replay_launch_plays_a_bag_to_its_end_and_publishes_tf(start, outsider, layout):
     messages = find_spec("tf2_msgs") and import_module("tf2_msgs.msg")
     transforms = outsider.listen(messages.TFMessage, "/tf") if messages else None
-    launch = start(*LAUNCH, "replay.launch.py", f"bag:={RECORDING}", "rate:=0.5")
+    launch = start(*LAUNCH, "replay.launch.py", f"bag:={RECORDING}", "rate:=0.5", layout)
     assert launch.wait() == 0
     assert "24 frames were predicted" in launch.output
     assert "Traceback" not in launch.output
@@ -129,9 +146,10 @@ def test_the_replay_launch_plays_a_bag_to_its_end_and_publishes_tf(start, outsid
         assert pose.transform.translation.z == pytest.approx(1.2, abs=0.1)
 
 
-def test_the_collect_launch_records_a_bag(start, board, tmp_path):
+@COMPOSED_AND_NOT
+def test_the_collect_launch_records_a_bag(start, board, tmp_path, layout):
     arguments = f"camera:={board.camera}", "duration:=8", f"record:={tmp_path / 'walk'}"
-    assert start(*LAUNCH, "collect.launch.py", *arguments).wait() == 0
+    assert start(*LAUNCH, "collect.launch.py", layout, *arguments).wait() == 0
     with Bag(tmp_path / "walk") as bag:
         assert not bag.cut_short
         assert len(list(bag.messages("/sonar/front"))) > 30

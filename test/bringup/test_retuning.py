@@ -9,7 +9,7 @@ from support.programs import wait_for
 
 pytest.importorskip("rclpy", reason="needs ROS 2, which PyPI has only for Linux x86-64")
 
-from rcl_interfaces.msg import ParameterEvent
+from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import Parameter
 
 from fibi_bringup.replay.retuning import Retuning
@@ -57,7 +57,12 @@ def test_a_gain_set_before_the_recording_began_is_played_and_a_new_lap_undoes_it
 
 
 def test_a_node_in_another_process_is_set_through_its_service(bag, start, outsider):
-    events = outsider.listen(ParameterEvent, "/parameter_events")
+    def gain():
+        answer = outsider.call(
+            GetParameters, "/replay/controller/get_parameters", names=["height.kd"]
+        )
+        return answer.values[0].double_value
+
     main = "from fibi_control.nodes.controller import main; main()"
     start(sys.executable, "-c", main, "--ros-args", "-r", "__ns:=/replay")
     with Host([]) as host:
@@ -65,11 +70,4 @@ def test_a_node_in_another_process_is_set_through_its_service(bag, start, outsid
         retuning = Retuning(player, bag, ROLES, [])
         wait_for(lambda: "controller" in player.get_node_names() and retuning.ready())
         retuning.advance_to(bag.start_s + 1)
-        wait_for(
-            lambda: any(
-                (event.node, each.name, each.value.double_value)
-                == ("/replay/controller", "height.kd", 1.25)
-                for event in events
-                for each in event.changed_parameters
-            )
-        )
+        wait_for(lambda: gain() == 1.25)
