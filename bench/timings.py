@@ -200,7 +200,7 @@ if __name__ == "__main__":
             for bag, seconds in BAG_SECONDS.items():
                 repeat(folder / "lap", folder / bag, seconds)
             if "adapt" in names:
-                visit(803, "dusk", 105, folder / "visit")
+                visit(802, "dusk", 105, folder / "visit")
             for bag in BAGS.values() if "audit" in names else ():
                 timed(folder, f"label {bag} --out {bag}_labels")
             commands(folder, names)
