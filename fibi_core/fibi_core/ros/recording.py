@@ -23,7 +23,7 @@ from fibi_core.ros.node import Delivery, FibiNode, serialize
 from fibi_core.settings.schema import specs
 
 _FLUSH_EVERY_S = 0.5
-_FLUSHES_PER_FILE = 1200  # Ten minutes. Until a file ends, mcap keeps 2 kB of index for each.
+_FLUSHES_PER_FILE = 600  # Five minutes. Until a file ends, mcap keeps 2 kB of index for each.
 _EVENTS_KEPT = 10
 _MAX_WAITING = 10_000  # About half a minute of messages.
 PARAMETER_EVENTS = "/parameter_events"

@@ -21,6 +21,7 @@ _SURFACE_M = 0.3
 # it. A far one counts less, since a far doorway is no wider than a clearance's cone, and reads as shut.
 _SURFACE_TRUST = _TRUST * np.interp(_RANGES_M, (1.6, 2.8), (2.2, 0.6))
 _LEAST_EVIDENCE = 0.15
+_VIEWS_AT_ONCE = 64  # Drawing a view takes several times the memory that keeping it does.
 
 
 class Scans(NamedTuple):
@@ -43,13 +44,24 @@ def draw(scans: Scans, tracks: Array) -> FloorMap:
     def pixels(points: Array) -> Array:
         return ((points - corner) / CELL_M)[..., None].view(float).astype(np.int32)
 
-    beyond_m = _RANGES_M - scans.ranges_m[..., None]
-    view, ray, step = np.nonzero(beyond_m < _SURFACE_M - CELL_M / 2)
-    x, y = pixels(scans.positions[view] + scans.directions[view, ray] * _RANGES_M[step]).T
-    cells, trust, hit = y * columns + x, _TRUST[step], beyond_m[view, ray, step] > -CELL_M / 2
-    trust = np.where(hit, _SURFACE_TRUST[step], trust)
-    evidence = np.bincount(cells, trust, rows * columns)
-    chance = np.bincount(cells, trust * hit, rows * columns) / np.maximum(evidence, _LEAST_EVIDENCE)
+    evidence, surface = np.zeros((2, rows * columns))
+    for first in range(0, len(scans.positions), _VIEWS_AT_ONCE):
+        batch = Scans(*(each[first : first + _VIEWS_AT_ONCE] for each in scans))
+        points, trust, hit = _samples(batch)
+        x, y = pixels(points).T
+        cells = y * columns + x
+        evidence += np.bincount(cells, trust, rows * columns)
+        surface += np.bincount(cells, trust * hit, rows * columns)
+    chance = surface / np.maximum(evidence, _LEAST_EVIDENCE)
     grid = np.where(evidence < _LEAST_EVIDENCE, UNKNOWN, 1 + 99 * chance).astype(np.uint8)
     cv2.polylines(grid.reshape(rows, columns), list(pixels(tracks)), False, (FLOWN,))
     return FloorMap(CELL_M, corner.real, corner.imag, columns, grid.tobytes())
+
+
+def _samples(scans: Scans) -> tuple[Array, Array, Array]:
+    """Return points along every ray, the weight of each, and whether each is on a surface."""
+    beyond_m = _RANGES_M - scans.ranges_m[..., None]
+    view, ray, step = np.nonzero(beyond_m < _SURFACE_M - CELL_M / 2)
+    points = scans.positions[view] + scans.directions[view, ray] * _RANGES_M[step]
+    hit = beyond_m[view, ray, step] > -CELL_M / 2
+    return points, np.where(hit, _SURFACE_TRUST[step], _TRUST[step]), hit
