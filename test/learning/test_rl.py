@@ -93,8 +93,8 @@ def test_imitation_brings_a_policy_near_to_the_planner():
         )
 
     before = error()
-    imitate(policy, environments, lambda _: next(steps) / 1500)
-    assert error() < 0.7 * before
+    imitate(policy, environments, lambda _: next(steps) / 3000)
+    assert error() < 0.65 * before
 
 
 def test_ddpg_does_not_imitate(tmp_path):
