@@ -14,7 +14,7 @@ from fibi_perception.places.tags import find_tags
 OPTICS = Optics.ideal(160, 120)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def homes():
     return [tags.simulator(800), tags.simulator(801, look="carnival")]
 
