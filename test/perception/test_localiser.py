@@ -1,5 +1,6 @@
 import math
 import stat
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -178,6 +179,19 @@ def test_a_full_atlas_stops_growing_and_still_knows_its_places(monkeypatch):
     full = tour.localiser.atlas
     assert (len(full.sheets), len(full.keyframes), len(full.pictures)) == (3, 12, 12)
     assert tour.error_m(HOME, lap()[0].position) < 0.3
+
+
+def test_saving_a_full_map_takes_less_memory_than_a_copy_of_its_pictures(tmp_path):
+    full = Tour(tours.home(800)).fly(lap()[:1]).localiser.atlas
+    shape = atlas.MOST_KEYFRAMES, *full.pictures[0].shape
+    pictures = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    full.keyframes, full.pictures = full.keyframes.repeat(len(pictures)), list(pictures)
+    tracemalloc.start()
+    map_file.write(full, tmp_path / "map.npz")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < pictures.nbytes / 4
+    assert np.array_equal(map_file.read(tmp_path / "map.npz").pictures, pictures)
 
 
 def test_a_map_of_the_first_format_opens_whole():

@@ -6,7 +6,6 @@ As in rosbag2, each file of a split bag defines every topic, and `metadata.yaml`
 from __future__ import annotations
 
 import collections
-import io
 import itertools
 import os
 from pathlib import Path
@@ -18,7 +17,7 @@ from mcap.writer import CompressionType, Writer
 METADATA_FILE = "metadata.yaml"
 SETTINGS_FILE = "settings.yaml"
 
-_BUFFER_BYTES = 4_000_000
+_CHUNK_BYTES = 4_000_000
 
 
 def fresh_folder(wanted: Path) -> Path:
@@ -117,10 +116,10 @@ class BagWriter:
 
     def _start_file(self) -> None:
         self._name = f"bag_{len(self._spans)}.mcap"
-        self._file = io.BufferedWriter(io.FileIO(self.folder / self._name, "x"), _BUFFER_BYTES)
+        self._file = (self.folder / self._name).open("xb")
         self._spans[self._name] = 2**63, 0, 0
         # Most of the bytes are JPEG, which compression would spend a Pi's time on for nothing.
-        self._writer = Writer(self._file, _BUFFER_BYTES, compression=CompressionType.NONE)
+        self._writer = Writer(self._file, _CHUNK_BYTES, compression=CompressionType.NONE)
         self._writer.start("ros2", "fibi")
         if self._settings:
             self._writer.add_metadata("fibi", {"settings": self._settings})

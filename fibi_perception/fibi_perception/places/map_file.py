@@ -6,7 +6,7 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from fibi_perception.places.pose_filter import FIRST_ANCHOR, PoseFilter
 FORMAT_VERSION = 2
 
 _MOST_BYTES = 50_000_000  # A full atlas takes a fifth of this.
+_PICTURE = views.ROWS, views.COLUMNS, 3
 
 
 def write(atlas: Atlas, path: Path) -> None:
@@ -28,20 +29,8 @@ def write(atlas: Atlas, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # It holds pictures of someone's home.
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            np.savez(
-                file,
-                format_version=FORMAT_VERSION,
-                mean=atlas.filter.mean,
-                covariance=atlas.filter.covariance,
-                sheets=np.array(atlas.sheets, np.int32),
-                keyframes=atlas.keyframes,
-                pictures=np.array(atlas.pictures, np.uint8),
-                ways=np.array(sorted(atlas.ways), np.int32),
-                tags=atlas.tags,
-                ties=atlas.ties,
-                places=atlas.places[atlas.places["name"] != HOME],
-            )
+        with open(os.open(partial, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600), "w+b") as file:
+            _write_arrays(atlas, file)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -49,6 +38,26 @@ def write(atlas: Atlas, path: Path) -> None:
         if partial.exists():
             partial.unlink()
         raise FibiError(f"{path}: the map could not be saved: {error.strerror}.") from None
+
+
+def _write_arrays(atlas: Atlas, file: BinaryIO) -> None:
+    np.savez(
+        file,
+        format_version=FORMAT_VERSION,
+        mean=atlas.filter.mean,
+        covariance=atlas.filter.covariance,
+        sheets=np.array(atlas.sheets, np.int32),
+        keyframes=atlas.keyframes,
+        ways=np.array(sorted(atlas.ways), np.int32),
+        tags=atlas.tags,
+        ties=atlas.ties,
+        places=atlas.places[atlas.places["name"] != HOME],
+    )
+    # The pictures are most of the map, and `savez` would make two copies of them all.
+    header = {"descr": "|u1", "fortran_order": False, "shape": (len(atlas.pictures), *_PICTURE)}
+    with zipfile.ZipFile(file, "a") as archive, archive.open("pictures.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, header)
+        member.writelines(picture.tobytes() for picture in atlas.pictures)
 
 
 def read(path: Path) -> Atlas:
@@ -81,7 +90,7 @@ def _atlas(arrays: Any, version: int) -> Atlas:
     keyframes, tags, places = arrays["keyframes"], arrays["tags"], arrays["places"]
     ties = arrays["ties"] if version > 1 else np.zeros(0, TIE)
     tables = keyframes, tags, places, ties
-    pictures = arrays["pictures"].reshape(len(keyframes), views.ROWS, views.COLUMNS, 3)
+    pictures = arrays["pictures"].reshape(len(keyframes), *_PICTURE)
     ways = arrays["ways"].reshape(-1, 2)
     if [table.dtype for table in tables] != [KEYFRAME, TAG, PLACE, TIE]:
         raise ValueError("its tables have the wrong columns")
