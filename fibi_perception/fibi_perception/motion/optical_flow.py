@@ -78,7 +78,9 @@ def find(contrast: Image, followed: Array) -> tuple[Features, Array]:
 
 def _spreads(slopes: Array, row: Array, column: Array, noise: float) -> Array:
     """Return the covariance of each feature's place, from the structure tensor of its patch."""
-    windows = np.lib.stride_tricks.sliding_window_view(slopes, (2, _WINDOW_PX, _WINDOW_PX))[0]
+    # `sliding_window_view` is slow, and in time it doubles the size of Python's table of names.
+    shape = *(side - _WINDOW_PX + 1 for side in slopes.shape[1:]), 2, _WINDOW_PX, _WINDOW_PX
+    windows = np.ndarray(shape, slopes.dtype, slopes, strides=slopes.strides[1:] + slopes.strides)
     patches = windows[row - _WINDOW_PX // 2, column - _WINDOW_PX // 2].astype(np.float32)
     patches = patches.reshape(-1, 2, _WINDOW_PX**2)
     tensor = patches @ patches.swapaxes(1, 2) / np.float32((_SOBEL_GAIN * _WINDOW_PX) ** 2)
