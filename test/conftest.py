@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # The tests fill every core, and waiting threads would spin.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # More processes would only add their start-up.
 os.environ.pop("ROS_STATIC_PEERS", None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each program would compile Fibi anew.
 os.environ["ROS_DOMAIN_ID"] = "101"  # For a test with no `domain`. Never the user's own blimp's.
@@ -40,6 +41,12 @@ def no_real_hardware(monkeypatch, tmp_path):
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("PIGPIO_PORT", str(closed.getsockname()[1]))
         yield
+
+
+@pytest.fixture
+def all_cores(monkeypatch):
+    """Lets commands spread their work over several processes, as they do for a user."""
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
 
 
 @pytest.fixture
@@ -111,9 +118,12 @@ def browser():
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     if not (chromium := next(found, None)):
         pytest.skip("needs Chromium on PATH")
-    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    options = [
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--disable-gpu",  # Without one, Chromium would emulate it at great cost.
+    ]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=offline)
+        yield playwright.chromium.launch(executable_path=chromium, args=options)
 
 
 @pytest.fixture

@@ -26,9 +26,11 @@ def without_ros(*arguments):
     )
 
 
-def test_an_evaluation_repeats_exactly():
+def test_an_evaluation_repeats_exactly_on_any_number_of_cores(monkeypatch):
     command = "eval", "--task", "explore", "--seeds", "800-801", "--minutes", 0.3, "--camera-only"
-    first, second = result_of(*command), result_of(*command)
+    first = result_of(*command)
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
+    second = result_of(*command)
     assert first["flights"] == second["flights"]
     assert first["mean_speed_mps"] == pytest.approx(first["distance_m"] / 36)
     assert first["distance_m"] > 1

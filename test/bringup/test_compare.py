@@ -18,9 +18,8 @@ SHORT = "--model=tiny", "--minutes=0.04"
 
 
 @pytest.fixture
-def evaluate(capsys, monkeypatch):
-    """Runs the command in this process, which saves starting Python and workers each time."""
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+def evaluate(capsys):
+    """Runs the command in this process, which saves starting Python each time."""
 
     def run(*words):
         options = make_parser().parse_args(["eval", *map(str, words)])

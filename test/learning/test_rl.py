@@ -64,7 +64,7 @@ def test_the_action_that_is_exported_is_the_policys_likeliest(algorithm, options
     ("algorithm", "observes", "share"),
     [("a2c", "map", 0.5), ("ddpg", "clearances", 0), ("ppo", "pixels", 0)],
 )
-def test_each_algorithm_writes_a_pilot_that_flies(tmp_path, algorithm, observes, share):
+def test_each_algorithm_writes_a_pilot_that_flies(tmp_path, all_cores, algorithm, observes, share):
     options = "--algorithm", algorithm, "--observe", observes, "--imitate", share, "--minutes", 0.03
     pilot = tmp_path / "pilot"
     assert result_of("rl", *options, "--out", pilot)["steps"] > 0

@@ -18,7 +18,7 @@ from fibi_learning.training.run import train
 from fibi_perception.collision.predictor import Predictor
 
 
-def test_a_round_of_crashes_gives_a_model_and_a_report(tmp_path):
+def test_a_round_of_crashes_gives_a_model_and_a_report(tmp_path, all_cores):
     small = "--rounds", 1, "--flights", 2, "--minutes", 0.02, "--profile", "zero-w"
     last = result_of("crash", *small, "--out", tmp_path / "out")
     first, second = json.loads((tmp_path / "out/rounds.json").read_text())
