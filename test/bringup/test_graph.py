@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import statistics
+import sys
 import time
 
 import pytest
@@ -270,3 +271,13 @@ def test_two_blimps_in_two_namespaces_do_not_disturb_each_other(start, outsider)
     red.next(lambda state: state.commander == "pilot")
     assert {state.mode for state in red} == {"explore"}
     assert not {"estop", "second_publisher"} & {state.failsafe for state in red}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_node_exits_cleanly_however_late_its_stop_is_repeated(start, outsider, number):
+    """`ros2 launch` repeats a Ctrl-C, and on a slow board that comes while Python is exiting."""
+    health = outsider.listen(DiagnosticArray, "/diagnostics")
+    node = start(sys.executable, "-c", "import fibi_control.nodes.estimator as e; exit(e.main())")
+    wait_for(lambda: health, "the node")
+    wait_for(lambda: node.process.send_signal(number) or node.process.poll() is not None)
+    assert node.process.returncode == 0

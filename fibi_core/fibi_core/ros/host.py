@@ -7,6 +7,7 @@ that flight can do without stay outside that lock: see `ExpendableNode`.
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import heapq
@@ -200,6 +201,8 @@ class Host:
         """Stop at a signal, and bear any number of them, since `ros2 launch` repeats a Ctrl-C."""
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, self.stop)
+            # As Python exits, it removes handlers, and a late signal would then kill the process.
+            atexit.register(signal.signal, number, signal.SIG_IGN)
 
     def run(self) -> None:
         """Run until `stop`. An error that no node contains ends the process, and is raised here."""
