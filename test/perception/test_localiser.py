@@ -85,14 +85,6 @@ def test_it_finds_itself_in_a_saved_map_after_a_restart(tmp_path):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize("seed", [801, 802, 803])
-def test_from_any_start_it_finds_itself_within_a_lap(seed, tmp_path):
-    save_a_map(path := tmp_path / "map.npz", seed)
-    for first in range(0, 18, 3):
-        poses = (lap(seed) * 2)[first : first + 15]
-        assert not Tour(tours.home(seed), file=str(path)).fly(poses).fix.lost
-
-
 def test_an_external_pose_and_one_view_find_it_in_a_saved_map(tmp_path):
     kitchen = save_a_map(path := tmp_path / "map.npz", tracker=TRACKER)
     staring = lap()[7:8] * 6

@@ -77,13 +77,14 @@ class Recogniser:
         self._links: dict[int, ties.Link] = {}
         self._hypothesis: _Hypothesis | None = None
         self._failed_at: dict[int, int] = {}
-        self._guessed_at: dict[int, int] = {}
         self.recognised = 0
         """How many sightings have corrected the atlas."""
 
     def observe(self, look: Look, lost: bool) -> None:
         atlas = self._atlas
-        self._failed_at, self._guessed_at = map(self._recent, (self._failed_at, self._guessed_at))
+        self._failed_at = {
+            k: at for k, at in self._failed_at.items() if atlas.clock - at < _RETRY_VIEWS
+        }
         guess = self._hypothesis
         if guess and (atlas.clock - guess.clock > _HYPOTHESIS_VIEWS or guess.misses > _MOST_MISSES):
             self._hypothesis = None
@@ -97,10 +98,6 @@ class Recogniser:
             if atlas.sheet != sheet:
                 self._drop_wrong_ties()
             ties.add_tie(atlas, look.external)
-
-    def _recent(self, tried_at: dict[int, int]) -> dict[int, int]:
-        clock = self._atlas.clock
-        return {number: at for number, at in tried_at.items() if clock - at < _RETRY_VIEWS}
 
     def _see_view(self, look: Look, lost: bool) -> None:
         atlas = self._atlas
@@ -117,7 +114,7 @@ class Recogniser:
             or self._track(look, unlike)
         )
         if lost or not (found or atlas.clock % _SEARCH_EVERY_VIEWS):
-            self._search(look, unlike, lost)
+            self._search(look, unlike)
 
     def failed(self, keyframe: int) -> bool:
         """Tell whether a keyframe was lately tried, and not recognised."""
@@ -170,7 +167,7 @@ class Recogniser:
         if (link := self._links.get(atlas.sheet)) and not _agree(link.pose, atlas.filter.pose):
             atlas.ties = atlas.ties[~atlas.on_sheet(atlas.ties)]
 
-    def _search(self, look: Look, unlike: Array, lost: bool) -> None:
+    def _search(self, look: Look, unlike: Array) -> None:
         """Try the keyframe that looks most alike, of all those that are not thought to be near."""
         atlas = self._atlas
         positions, yaws_rad = atlas.poses(atlas.keyframes)
@@ -178,12 +175,8 @@ class Recogniser:
         turns_rad = off_square(atlas.keyframes["walls_rad"] - look.walls_rad)
         unlike = unlike + np.nan_to_num(np.square(turns_rad / _NEAR_RAD), nan=1.0)
         unlike[near & atlas.on_sheet(atlas.keyframes)] = np.inf
-        unlike[list(self._guessed_at)] = np.inf
-        if not unlike[best := int(unlike.argmin())] < _HOPELESS:
-            return
-        if not self._try(look, best, yaws_rad[best] + turns_rad[best]) and lost:
-            # A lost blimp guesses at every view. Those keyframes must stay free to test a hypothesis.
-            self._guessed_at[best] = self._failed_at.pop(best)
+        if unlike[best := int(unlike.argmin())] < _HOPELESS:
+            self._try(look, best, yaws_rad[best] + turns_rad[best])
 
     def _remoteness(self, pose: Pose2D, sheet: int, errors_m: Array | float) -> Array:
         keyframes = self._atlas.keyframes
