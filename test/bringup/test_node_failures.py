@@ -29,7 +29,7 @@ def breaking(function):
     def broken(*arguments, **options):
         while how == "hang" and os.path.exists(trigger):
             time.sleep(0.1)
-        if os.path.exists(trigger):
+        if how == "raise" and os.path.exists(trigger):
             raise RuntimeError("broken on purpose")
         return function(*arguments, **options)
     return broken

@@ -15,6 +15,7 @@ import psutil
 ROOT = Path(__file__).parents[2]
 FIBI = sys.executable, "-m", "fibi_bringup"
 PATIENCE_S = 60
+PROGRESS_EVERY_S = 10  # A command that runs for this long adds a line of progress to its log.
 
 
 def fibi(*arguments, **options):
@@ -30,9 +31,12 @@ def result_of(*arguments):
 
 def refusal(*arguments):
     """The one line with which the command turns bad input away."""
+    began = time.monotonic()
     done = fibi(*arguments)
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
-    return done.stderr
+    assert (done.returncode, done.stderr[-1:]) == (2, "\n"), done.stderr
+    *progress, line = done.stderr.splitlines(keepends=True)
+    assert len(progress) <= (time.monotonic() - began) // PROGRESS_EVERY_S, done.stderr
+    return line
 
 
 def wait_for(condition, what="the condition", patience_s=PATIENCE_S):
